@@ -1,0 +1,53 @@
+"""The slow twins: each problem of the two papers in cvxpy, as it is printed.
+
+Nothing here is clever, and nothing here imports ``loocore.core``. The functions take a kernel
+matrix ``K`` and targets ``y``, and suit a few dozen rows with targets of about unit size.
+"""
+
+from .bayesian import Evidence, bayesian_dual, bayesian_evidence, bayesian_primal, soft_loss
+from .bounds import (
+    Bounds,
+    Sphere,
+    l1_svr_bounds,
+    l2_svm_bounds,
+    l2_svr_bounds,
+    span,
+    spans,
+    sphere,
+)
+from .classification import l2_svm_dual, l2_svm_primal, steinwart_dual, steinwart_primal
+from .gradients import Gradients, l2_svm_gradients, l2_svr_gradients
+from .problems import Dual, LeftOut, Primal, features, left_out
+from .regression import l1_svr_dual, l1_svr_primal, l2_svr_dual, l2_svr_primal
+
+__all__ = [
+    "Bounds",
+    "Dual",
+    "Evidence",
+    "Gradients",
+    "LeftOut",
+    "Primal",
+    "Sphere",
+    "bayesian_dual",
+    "bayesian_evidence",
+    "bayesian_primal",
+    "features",
+    "l1_svr_bounds",
+    "l1_svr_dual",
+    "l1_svr_primal",
+    "l2_svm_bounds",
+    "l2_svm_dual",
+    "l2_svm_gradients",
+    "l2_svm_primal",
+    "l2_svr_bounds",
+    "l2_svr_dual",
+    "l2_svr_gradients",
+    "l2_svr_primal",
+    "left_out",
+    "soft_loss",
+    "span",
+    "spans",
+    "sphere",
+    "steinwart_dual",
+    "steinwart_primal",
+]
