@@ -1,0 +1,41 @@
+title: Leave one out
+author: the loocore authors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [".*", "**/.*", tests, README.md]
+
+execute:
+  execute_notebooks: force  # the cache would not notice a change in loocore
+  timeout: 300
+  raise_on_error: true
+  show_tb: true
+  stderr_output: error
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, dollarmath, deflist]
+
+bibtex_bibfiles: [book/references.bib]
+
+sphinx:
+  extra_extensions:
+    - sphinx_proof
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx.ext.viewcode
+    - sphinx.ext.mathjax
+    - sphinx-mathjax-offline
+  local_extensions:
+    bookext: book/_ext
+  recursive_update: true
+  config:
+    bibtex_reference_style: author_year
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_theme_options:
+      navbar_persistent: []  # or there are two search bars, and the menu button is dead
+    math_numfig: false  # ours are (1), (2), ... on each page, so that (3.1) is always a paper's
+    myst_heading_anchors: 3
+    nb_render_markdown_format: myst
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    nitpick_ignore_regex: [["py:class", ".*"]]  # or -n rejects "ndarray of shape (n,)"

@@ -1,0 +1,50 @@
+format: jb-book
+root: book/index
+defaults:
+  numbered: 1
+parts:
+#  - caption: Use it
+#    chapters:
+#      - file: book/use/own-data
+#      - file: book/use/command-line
+#  - caption: Bounds on the leave-one-out error
+#    chapters:
+#      - file: book/bounds/svr
+#      - file: book/bounds/leave-one-out
+#      - file: book/bounds/radius-margin
+#      - file: book/bounds/span
+#      - file: book/bounds/smoothness
+#      - file: book/bounds/gradients
+#      - file: book/bounds/search
+#  - caption: Other machines
+#    chapters:
+#      - file: book/machines/classification
+#      - file: book/machines/l1-svr
+#      - file: book/machines/bayesian
+#  - caption: The experiments, repeated
+#    chapters:
+#      - file: book/experiments/tables
+#      - file: book/experiments/tightness
+#  - caption: How many support vectors?
+#    chapters:
+#      - file: book/sparseness/question
+#      - file: book/sparseness/hinge
+#      - file: book/sparseness/squares
+#      - file: book/sparseness/meeting
+#  - caption: Beyond the papers
+#    chapters:
+#      - file: book/beyond/features
+#      - file: book/beyond/intervals
+#      - file: book/beyond/l1
+#      - file: book/beyond/kinks
+#      - file: book/beyond/benchmark
+#      - file: book/beyond/large
+  - caption: Check it
+    chapters:
+#      - file: book/check/verdicts
+#      - file: book/check/errata
+#      - file: book/check/claims
+#      - file: book/check/notation
+#      - file: book/check/api
+#      - file: book/check/contributing
+      - file: book/check/bibliography
