@@ -1,0 +1,1 @@
+"""Support vector regression that tunes itself."""

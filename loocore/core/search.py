@@ -1,0 +1,112 @@
+"""Quasi-Newton searches in a box. They know nothing of what they minimise.
+
+An objective maps θ, and the point that the search stands on (None at first), to a new
+:class:`Point`. Whatever it leaves in ``state`` comes back to it that way, for a warm start.
+"""
+
+__all__ = ["Objective", "Point", "Search", "quasi_newton", "weak_wolfe"]
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from loocore.core.linalg import Array
+
+_MAX_ITERATIONS = 200
+_SUFFICIENT = 1e-4  # σ₁ of (5.4)
+
+
+@dataclass(frozen=True)
+class Point:
+    """An objective's value and gradient at θ."""
+
+    theta: Array
+    value: float
+    gradient: Array
+    state: Any = field(default=None, repr=False)
+
+
+Objective = Callable[[Array, Point | None], Point]
+
+
+@dataclass(frozen=True)
+class Search:
+    """Where a search ended, and how it got there."""
+
+    best: Point
+    path: Array  #: (iterations + 1, parameters) the accepted points
+    values: Array  #: (iterations + 1,) the objective there
+    function_evaluations: int
+    gradient_evaluations: int  #: The gradients that the search used
+    converged: bool  #: False if it ran out of iterations
+
+
+def quasi_newton(objective: Objective, start: Array, lower: Array, upper: Array) -> Search:
+    """Minimise as Chang and Lin do: BFGS (5.3), halving steps until (5.4), stopping at (5.5)."""
+    here, H = objective(np.asarray(start, dtype=float), None), np.eye(len(start))
+    path, evaluations, converged = [(here.theta, here.value)], 1, _is_flat(here)
+    while not converged and len(path) <= _MAX_ITERATIONS:
+        step = -H @ here.gradient
+        while abs(step).max() > 1e-10:
+            new = objective(np.clip(here.theta + step, lower, upper), here)
+            evaluations += 1
+            if new.value <= here.value + _SUFFICIENT * here.gradient @ step:
+                break
+            step = step / 2
+        else:  # no step gains anything, so the second test of (5.5) holds
+            converged = True
+            break
+        H = _bfgs(H, new.theta - here.theta, new.gradient - here.gradient)
+        converged = _is_flat(new) or here.value - new.value < 1e-5 * abs(here.value)
+        here = new
+        path.append((here.theta, here.value))
+    thetas, values = map(np.array, zip(*path, strict=True))
+    return Search(here, thetas, values, evaluations, len(path), converged)
+
+
+def weak_wolfe(objective: Objective, start: Array, lower: Array, upper: Array) -> Search:
+    """Minimise a function with kinks: BFGS with the line search of Lewis and Overton (2013).
+
+    A step must gain enough, and end on a gentler slope than it began on. It need not end on a
+    flat one, which a kink does not offer. Parameters pressed against the box are held there.
+    """
+    here, H = objective(np.asarray(start, dtype=float), None), np.eye(len(start))
+    H /= max(float(np.linalg.norm(here.gradient)), 1e-10)
+    path, evaluations, converged = [(here.theta, here.value)], 1, False
+    while not converged and len(path) <= _MAX_ITERATIONS:
+        free = np.where(here.gradient > 0, here.theta > lower, here.theta < upper)
+        direction = -(H @ (here.gradient * free)) * free
+        short, long, t, best = 0.0, np.inf, 1.0, here
+        for _ in range(20):
+            new = objective(np.clip(here.theta + t * direction, lower, upper), here)
+            evaluations += 1
+            slope = here.gradient @ (new.theta - here.theta)
+            if new.value >= here.value + _SUFFICIENT * min(slope, 0):
+                long = t
+            else:
+                short, best = t, new
+                if new.gradient @ (direction * (lower < new.theta) * (new.theta < upper)) >= (
+                    0.9 * here.gradient @ direction
+                ):
+                    break
+            t = min(2 * t, (short + long) / 2)
+        H = _bfgs(H, best.theta - here.theta, (best.gradient - here.gradient) * free)
+        converged = here.value - best.value <= 1e-7 * (1 + abs(here.value))
+        here = best
+        path.append((here.theta, here.value))
+    thetas, values = map(np.array, zip(*path, strict=True))
+    return Search(here, thetas, values, evaluations, evaluations, converged)
+
+
+def _is_flat(point: Point) -> bool:
+    return bool(np.linalg.norm(point.gradient) < 1e-5 * (1 + abs(point.value)))
+
+
+def _bfgs(H: Array, s: Array, t: Array) -> Array:
+    """Update the inverse Hessian by (5.3), after a step s that changed the gradient by t."""
+    if t @ s <= 0:
+        return H
+    V = np.eye(len(s)) - np.outer(s, t) / (t @ s)
+    return np.asarray(V @ H @ V.T + np.outer(s, s) / (t @ s))

@@ -1,0 +1,268 @@
+r"""The one problem behind every machine in both papers, solved by a finite Newton method.
+
+.. math::
+
+    \min_a \; \tfrac12 a^\top (K + \operatorname{diag} d)\, a - y^\top a + \epsilon \|a\|_1
+    \quad \text{over } \text{lower} \le a \le \text{upper},
+
+with Σa = 0 if the machine has an offset b. The fit is f = Ka + b, and e = y − f its residual.
+
+The optimum is the point where a = ψ(e), for a function ψ that shrinks e towards 0 by ε, divides
+by d and clips to the box. ψ has five linear *pieces*, numbered −2 to 2: at the lower bound, free
+and negative, zero, free and positive, at the upper bound. Given every row's piece, the optimum is
+one linear solve away. So guess the pieces, solve, and read better pieces off the new residual.
+"""
+
+__all__ = ["Problem", "Solution", "Status", "duality_gap", "free_factor", "kkt_residual", "solve"]
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+
+import numpy as np
+
+from loocore.core.linalg import Array, Bordered, Indices, Mask, factorise, times
+
+ROUNDING = 1e-12  #: A relative difference below this is a tie
+_MAX_STEPS = 5000
+
+
+class Status(IntEnum):
+    """Where a coefficient sits. A support vector is a row whose status is not ``ZERO``."""
+
+    ZERO = 0
+    FREE = 1
+    BOUND = 2
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The data of the problem. All vectors have length l; d is all positive or all zero."""
+
+    K: Array
+    y: Array
+    d: Array
+    epsilon: float
+    lower: Array
+    upper: Array
+    offset: bool
+
+    def psi(self, e: Array) -> Array:
+        """Return ψ(e), the coefficients that these residuals call for."""
+        shrunk = e - np.minimum(np.maximum(e, -self.epsilon), self.epsilon)
+        return np.asarray(np.minimum(np.maximum(shrunk / self.d, self.lower), self.upper))
+
+    @cached_property
+    def knots(self) -> Array:
+        """The four residuals, for each row, at which ψ passes from one piece to the next."""
+        edge = np.full_like(self.y, self.epsilon)
+        return np.array([self.d * self.lower - edge, -edge, edge, self.d * self.upper + edge])
+
+    def pieces(self, e: Array) -> Indices:
+        """Return the piece of ψ that each residual is on. With no tube, 1 is any free row."""
+        piece = (e > self.knots).sum(axis=-2) - 2
+        return np.asarray(piece if self.epsilon else np.where(abs(piece) == 2, piece, 1))
+
+    def pinned(self, piece: Indices) -> Array:
+        """Return the coefficients that these pieces fix, and zero for the free rows."""
+        return np.where(piece == 2, self.upper, np.where(piece == -2, self.lower, 0.0))
+
+    def without(self, rows: Indices | Mask | int) -> "Problem":
+        """Return the problem with these rows left out, by pinning their coefficients at zero."""
+        lower, upper = self.lower.copy(), self.upper.copy()
+        lower[rows] = upper[rows] = 0
+        return replace(self, lower=lower, upper=upper)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """An optimum: the fit is Ka + b."""
+
+    a: Array
+    b: float
+    e: Array  #: The residual y − f
+    piece: Indices  #: The piece of ψ that each row is on
+    factorisations: int = 0  #: What it cost
+    factor: Bordered | None = field(default=None, repr=False)  #: M on the free rows, if at hand
+
+    @property
+    def status(self) -> Indices:
+        """The :class:`Status` of each row."""
+        return np.where(self.a == 0, Status.ZERO, abs(self.piece))
+
+    @property
+    def support(self) -> Indices:
+        """The support vectors."""
+        return np.flatnonzero(self.status != Status.ZERO)
+
+    @property
+    def free(self) -> Indices:
+        """F, the support vectors that are not at a bound."""
+        return np.flatnonzero(self.status == Status.FREE)
+
+
+def solve(problem: Problem, start: Solution | None = None, tolerance: float = 1e-11) -> Solution:
+    """Solve the problem, starting from the pieces of a nearby problem's solution if given one.
+
+    For d > 0 the answer is exact up to rounding. For d = 0 it is exact for targets that differ
+    from y by at most ``tolerance`` times their range. If no row is free the offset is not unique,
+    and we take the middle of its interval.
+    """
+    if not problem.d.any():
+        return _tidy(problem, _proximal(problem, start, tolerance))
+    return _tidy(problem, _newton(problem, start))
+
+
+def _newton(p: Problem, start: Solution | None) -> Solution:
+    """Minimise the primal, ½aᵀKa plus a loss whose slope is ψ, for d > 0."""
+    if start is None:
+        b = float(p.y.mean()) if p.offset else 0.0
+        a, e = np.zeros_like(p.y), p.y - b
+    else:
+        guess = _on_pieces(p, _carried_over(p, start), start.b)
+        if _is_optimal(p, guess):
+            return guess
+        a, b, e = guess.a, guess.b, guess.e
+
+    previous = None
+    for step in range(1 + (start is not None), _MAX_STEPS):
+        piece = p.pieces(e)
+        if p.offset and not (abs(piece) == 1).any():  # the step below could not move b
+            shift = _balance(p, e)
+            b, e = b - shift, e + shift
+            piece = p.pieces(e)
+        new = _on_pieces(p, piece, b)
+        # A line search that ends on the pieces it began on has found their optimum.
+        if _is_optimal(p, new) or np.array_equal(piece, previous):
+            return replace(new, factorisations=step)
+        da, db, de = new.a - a, new.b - b, new.e - e
+        t = _line_search(p, e, de, -a @ (de + db), -da @ (de + db))
+        a, b, e, previous = a + t * da, b + t * db, e + t * de, piece
+    raise RuntimeError(f"The solver did not settle in {_MAX_STEPS} Newton steps.")
+
+
+def _carried_over(p: Problem, start: Solution) -> Indices:
+    """Return the pieces of ``start``, as far as this problem has them."""
+    piece = np.where(abs(start.piece) == 1, np.where(start.a < 0, -1, 1), start.piece)
+    piece = np.where(np.isinf(p.pinned(piece)), piece // 2, piece)
+    piece = piece if p.epsilon else np.where(abs(piece) == 2, piece, 1)
+    return np.where(p.lower == p.upper, 2, piece)
+
+
+def _on_pieces(p: Problem, piece: Indices, b: float) -> Solution:
+    """Solve a = ψ(e) as if every row stayed on its piece: one linear system."""
+    a, F, factor = p.pinned(piece), np.flatnonzero(abs(piece) == 1), None
+    if len(F):
+        target = p.y - p.epsilon * piece - (times(p.K, a) if a.any() else 0)
+        factor = factorise(p.K, F, p.d[F], p.offset)
+        a[F], b = factor.solve(target[F], -a.sum())
+    return Solution(a, b, p.y - times(p.K, a) - b, piece, 1, factor)
+
+
+def _is_optimal(p: Problem, s: Solution) -> bool:
+    """Tell whether every row did stay on its piece, and Σa = 0 if it must be."""
+    if p.offset and s.factor is None and abs(s.a.sum()) > ROUNDING * abs(s.a).sum():
+        return False
+    free = abs(s.piece) == 1
+    e = np.where(free, p.epsilon * s.piece + p.d * s.a, s.e)  # the same, with less rounding
+    tie = ROUNDING * np.where(free, abs(s.a).max(), abs(s.e).max() / p.d)
+    return bool((abs(p.psi(e) - s.a) <= tie).all())
+
+
+def _line_search(p: Problem, e: Array, de: Array, slope: float, curvature: float) -> float:
+    """Return the t in [0, 1] that minimises the primal along a step. Full steps can cycle."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        kinks = (p.knots - e) / de
+    kinks = np.concatenate([[0], np.sort(kinks[(kinks > 0) & (kinks < 1)]), [1]])
+    return _root(lambda t: slope + t * curvature + p.psi(e + t * de) @ de, kinks)
+
+
+def _balance(p: Problem, e: Array) -> float:
+    """Return a shift of all residuals that makes Σψ(e) zero; none, if it is zero already."""
+    a = p.psi(e)
+    if abs(a.sum()) <= ROUNDING * abs(a).sum():
+        return 0.0
+    kinks = np.sort((p.knots - e)[np.isfinite(p.knots)])
+    return _root(lambda t: p.psi(e + t).sum(), kinks)
+
+
+def _root(g: Callable[[float], float], kinks: Array) -> float:
+    """Return the zero of a rising function that is linear between kinks, or the nearer end."""
+    i = bisect_left(range(len(kinks)), 0, key=lambda i: g(kinks[i]))
+    if i in (0, len(kinks)):
+        return float(kinks[max(i - 1, 0)])
+    left, right = g(kinks[i - 1]), g(kinks[i])
+    return float(kinks[i - 1] + (kinks[i] - kinks[i - 1]) * left / (left - right))
+
+
+def _proximal(p: Problem, s: Solution | None, tolerance: float) -> Solution:
+    """For d = 0, add δ‖a − last a‖²/2 to the objective, solve, shrink δ, and repeat."""
+    spread = float(np.ptp(p.y) or abs(p.y).max() or 1)
+    size = float(p.K.diagonal().max()) or 1.0
+    widest = float((p.upper - p.lower).max())
+    smallest = ROUNDING * size * len(p.y) ** 0.5  # K + δI must still have a Cholesky factor
+    delta = (spread / widest if np.isfinite(widest) else size) / (5 if s is None else 100)
+    a, cost = np.zeros_like(p.y) if s is None else s.a, 0
+    for _ in range(_MAX_STEPS):
+        delta = max(min(delta, size), smallest)
+        s = _newton(replace(p, y=p.y + delta * a, d=np.full_like(a, delta)), s)
+        cost += s.factorisations
+        noise = np.finfo(float).eps * size * abs(s.a).sum()
+        if delta * abs(s.a - a).max() <= tolerance * spread + noise:
+            return Solution(s.a, s.b, s.e - delta * a, s.piece, cost)
+        a, delta = s.a, delta / (5 if s.factorisations > 1 else 100)
+    raise RuntimeError(f"The solver did not settle in {_MAX_STEPS} proximal rounds.")
+
+
+def _tidy(p: Problem, s: Solution) -> Solution:
+    """Settle ties: a free row within rounding of zero or a bound is there. Then centre b."""
+    free, tie = abs(s.piece) == 1, ROUNDING * abs(s.a).max()
+    z = np.where(s.a < 0, -1, 1) if p.epsilon == 0 else s.piece
+    piece = np.select(
+        [~free, s.a >= p.upper - tie, s.a <= p.lower + tie, z * s.a <= tie], [s.piece, 2, -2, 0], z
+    )
+    still_free = abs(piece) == 1
+    a = np.where(still_free, s.a, p.pinned(piece))
+    shift = 0.0
+    if p.offset and not still_free.any():
+        low, high = _allowed(p, a)
+        ends = np.array([(s.e - high).max(), (s.e - low).min()])
+        shift = float(ends[np.isfinite(ends)].mean()) if np.isfinite(ends).any() else 0.0
+    factor = s.factor if np.array_equal(free, still_free) else None
+    return Solution(a, s.b + shift, s.e - shift, piece, s.factorisations, factor)
+
+
+def _allowed(p: Problem, a: Array) -> tuple[Array, Array]:
+    """Return the interval in which the optimality conditions (3.1) want each residual."""
+    low = np.where(a <= p.lower, -np.inf, p.d * a + np.where(a > 0, p.epsilon, -p.epsilon))
+    high = np.where(a >= p.upper, np.inf, p.d * a + np.where(a < 0, -p.epsilon, p.epsilon))
+    return low, high
+
+
+def free_factor(problem: Problem, solution: Solution) -> Bordered:
+    """Return M of (2.9), factorised. For d = 0, where it may be singular, add a trace of ridge."""
+    F, K = solution.free, problem.K
+    d = problem.d[F] if problem.d.any() else np.full(len(F), 1e-10 * (K.diagonal().max() or 1))
+    return solution.factor or factorise(K, F, d, problem.offset)
+
+
+def kkt_residual(problem: Problem, solution: Solution) -> float:
+    """Return the largest violation of the optimality conditions (3.1), in the units of y."""
+    e = problem.y - problem.K @ solution.a - solution.b
+    low, high = _allowed(problem, solution.a)
+    return float(np.maximum(low - e, e - high).max(initial=0))
+
+
+def duality_gap(problem: Problem, solution: Solution) -> float:
+    """Return the primal objective minus the dual one: zero at the optimum, positive elsewhere."""
+    p, a = problem, solution.a
+    e = p.y - p.K @ a - solution.b
+    # A row's loss is the largest value of gain(c) in its box.
+    best = p.psi(e) if p.d.any() else p.pinned(2 * np.sign(e).astype(int) * (abs(e) > p.epsilon))
+
+    def gain(c: Array) -> float:
+        return float(c @ e - p.epsilon * abs(c).sum() - p.d @ c**2 / 2)
+
+    return gain(best) - gain(a) - solution.b * float(a.sum())
