@@ -13,12 +13,14 @@ __all__ = [
     "SOURCES",
     "Source",
     "friedman",
+    "is_cached",
     "load",
     "simulator",
     "spectra",
 ]
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pooch
@@ -204,21 +206,17 @@ def load(name: str) -> tuple[Array, Array]:
     """
     if name == "add10":
         return friedman(9792, seed=0)
-    if name not in SOURCES:
-        names = ", ".join(PAPER + FURTHER + LARGE + CLASSIFICATION)
-        raise ValueError(f"There is no data set called {name!r}. Choose from {names}.")
-    source = SOURCES[name]
-    cache = pooch.create(
-        pooch.os_cache("loocore"),
-        base_url=_ADDRESS,
-        registry={source.path: source.sha256},
-        env="LOOCORE_DATA",
-    )
-    with open(cache.fetch(source.path), encoding="latin-1") as file:
+    source = _source(name)
+    with Path(_cache().fetch(source.path)).open(encoding="latin-1") as file:
         records, _ = arff.loadarff(file)
     table = np.array([[float(_CODES.get(cell, cell)) for cell in row] for row in records.tolist()])
     table = table[~np.isnan(table).any(axis=1)]
     return np.delete(table, source.target, axis=1), table[:, source.target].copy()
+
+
+def is_cached(name: str) -> bool:
+    """Return whether :func:`load` can do without a download."""
+    return name == "add10" or (_cache().abspath / _source(name).path).exists()
 
 
 def friedman(n: int, seed: int, noise: float = 1.0) -> tuple[Array, Array]:
@@ -267,3 +265,15 @@ def spectra(n: int, seed: int, channels: int = 100, outliers: int = 3) -> tuple[
     baseline = rng.normal(scale=0.2, size=(n, 2)) @ [np.ones(channels), wavelength]
     X = c @ peaks + baseline + rng.normal(scale=1e-3, size=(n, channels))
     return X, c[:, 0] + c[:, 1] ** 2 / 2 + rng.normal(scale=0.02, size=n)
+
+
+def _source(name: str) -> Source:
+    if name not in SOURCES:
+        names = ", ".join(PAPER + FURTHER + LARGE + CLASSIFICATION)
+        raise ValueError(f"There is no data set called {name!r}. Choose from {names}.")
+    return SOURCES[name]
+
+
+def _cache() -> pooch.Pooch:
+    hashes = {source.path: source.sha256 for source in SOURCES.values()}
+    return pooch.create(pooch.os_cache("loocore"), _ADDRESS, registry=hashes, env="LOOCORE_DATA")

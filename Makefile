@@ -1,0 +1,67 @@
+# Each target first sets up $(VENV) from requirements.txt. It takes Python 3.11, 3.12 or 3.13:
+#     make test PYTHON=python3.13 VENV=.venv-3.13
+PYTHON ?= python3
+VENV ?= .venv
+ARGS ?=
+
+BIN := $(abspath $(VENV))/bin
+READY := $(VENV)/.installed
+PYTEST := $(VENV)/bin/pytest --numprocesses=auto --maxprocesses=8 --dist=worksteal
+
+export PATH := $(BIN):$(PATH)
+# Small matrices gain nothing from threads, and the work already runs in parallel processes.
+export OMP_NUM_THREADS := 1
+export OPENBLAS_NUM_THREADS := 1
+export MKL_NUM_THREADS := 1
+
+.PHONY: help book lab test test-built lint verify mutants reproduce bench pins
+
+help:
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-11s %s\n", $$1, $$2}' Makefile
+
+book: $(READY) ## run every chapter and build _build/html/index.html
+	$(VENV)/bin/jupyter-book build . --all --warningiserror --nitpick --keep-going
+
+lab: $(READY) ## open the chapters as notebooks
+	mkdir -p $(VENV)/share/jupyter/lab/settings
+	echo '{"@jupyterlab/docmanager-extension:plugin": {"defaultViewers": {"markdown": "Jupytext Notebook", "myst": "Jupytext Notebook"}}}' \
+		> $(VENV)/share/jupyter/lab/settings/overrides.json
+	$(VENV)/bin/jupyter lab --LabApp.default_url=/lab/tree/book/index.md $(ARGS)
+
+test: $(READY) ## hold the fast code to its slow twins, and test everything else in the package
+	$(PYTEST) --ignore=tests/book --ignore=tests/wheel $(ARGS)
+
+test-built: book ## test the built book in Chromium, its notebooks, and the installed wheel
+	$(PYTEST) tests/book tests/wheel $(ARGS)
+
+lint: $(READY) ## check style, types and the direction of imports
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+verify: $(READY) ## run the property tests with a hundred times the examples
+	HYPOTHESIS_PROFILE=verify $(PYTEST) tests/core $(ARGS)
+
+mutants: $(READY) ## see whether the tests notice small faults put into the bounds
+	$(VENV)/bin/python tests/mutants.py $(ARGS)
+
+reproduce: $(VENV)/.bench ## redo the stored results (hours; resumes), or some: ARGS="chang_lin --only dataset=mpg"
+	$(VENV)/bin/python -m loocore.studies --fresh --resume $(ARGS)
+
+bench: $(VENV)/.bench ## time AutoSVR and its peers, one at a time
+	$(VENV)/bin/python -m loocore.studies speed scaling large --jobs 1 --fresh $(ARGS)
+
+pins: | $(READY) ## rewrite requirements.txt from pyproject.toml; ARGS=--upgrade takes newer versions
+	$(VENV)/bin/uv pip compile pyproject.toml --extra dev --extra mutants --output-file requirements.txt \
+		--universal --python-version 3.11 --no-annotate --quiet --custom-compile-command "make pins" $(ARGS)
+
+$(READY): requirements.txt pyproject.toml
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement requirements.txt --editable .
+	touch $@
+
+# PyTorch is large, so only the targets that run GPyTorch install it.
+$(VENV)/.bench: $(READY)
+	$(VENV)/bin/pip install --quiet --constraint requirements.txt --editable ".[bench]"
+	touch $@
