@@ -16,4 +16,4 @@ RESULTS = Path(__file__).parent / "results"
 
 def read(name: str) -> pd.DataFrame:
     """Return the stored results of a study, one row a run."""
-    return pd.read_csv(RESULTS / f"{name}.csv", float_precision="round_trip")
+    return pd.read_csv(RESULTS / f"{name}.csv")
