@@ -4,7 +4,18 @@ Everything is shown as plain HTML or Markdown, so it reads the same on the site 
 Each panel is an image of its own: panels sit side by side on a desk and stack on a phone.
 """
 
-__all__ = ["COLORS", "SHADES", "panels", "say", "show", "slider", "source", "table", "tube"]
+__all__ = [
+    "COLORS",
+    "SHADES",
+    "panels",
+    "points",
+    "say",
+    "show",
+    "slider",
+    "source",
+    "table",
+    "tube",
+]
 
 import ast
 import base64
@@ -94,6 +105,13 @@ def tube(ax: Axes, x: ArrayLike, f: ArrayLike, epsilon: float, label: str = "fit
     f = np.asarray(f)
     ax.fill_between(x, f - epsilon, f + epsilon, color=COLORS["fit"], alpha=0.15, linewidth=0)
     ax.plot(x, f, color=COLORS["fit"], label=label)
+
+
+def points(ax: Axes, x: ArrayLike, y: ArrayLike, a: ArrayLike) -> None:
+    """Draw rows: filled where the coefficient `a` is not zero, and hollow elsewhere."""
+    x, y, F = np.asarray(x), np.asarray(y), np.asarray(a) != 0
+    ax.plot(x[F], y[F], "o", color=COLORS["support"], label="support vector")
+    ax.plot(x[~F], y[~F], "o", color=COLORS["data"], markerfacecolor="white", label="other row")
 
 
 def show(axes: Axes | Sequence[Axes], caption: str) -> None:
