@@ -93,7 +93,7 @@ def modified_span(problem: Problem, solution: Solution, eta: float = ETA) -> Cri
     P = factorise(problem.K, F, problem.d[F] + D, problem.offset).inverse()
     S2 = 1 / P.diagonal() - D
     G[np.ix_(F, F)] = gram(P * (np.sqrt(A) / P.diagonal()))
-    return _criterion(problem, solution, A @ S2, G, 1 / P.diagonal() - D * G[F, F] / A)
+    return _criterion(problem, solution, float(A @ S2), G, 1 / P.diagonal() - D * G[F, F] / A)
 
 
 def _criterion(p: Problem, s: Solution, value: float, G: Array, dA: Array | float) -> Criterion:

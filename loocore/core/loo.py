@@ -17,7 +17,7 @@ from scipy.linalg import lapack
 
 from loocore.core.kernels import linear
 from loocore.core.linalg import Array, Indices, Mask
-from loocore.core.solver import ROUNDING, Problem, Solution, free_factor, kkt_residual, solve
+from loocore.core.solver import Problem, Solution, free_factor, kkt_residual, solve
 
 _MAX_PIVOTS = 25  # beyond these, a refit is quicker
 
@@ -92,7 +92,7 @@ def _least_squares(p: Problem, s: Solution, T: Array) -> LeftOut:
     T += np.append(s.a, s.b)
     np.fill_diagonal(T, 0)
     always = np.ones(len(r), dtype=bool)
-    return LeftOut(p.y - r, T[:, :-1], T[:, -1], always, T[:, :-1].any(axis=1))
+    return LeftOut(p.y - r, T[:, :-1], T[:, -1], always, np.count_nonzero(T[:, :-1], axis=1) > 0)
 
 
 def _pivot(p: Problem, old: Solution, T: Array, g: Indices) -> Solution | None:
@@ -123,14 +123,17 @@ def _pivot(p: Problem, old: Solution, T: Array, g: Indices) -> Solution | None:
         new[g] = 0
         if np.array_equal(new, piece):
             found = Solution(a, old.b + outputs[-1], s + p.d * a, piece)
-            return found if _is_trusted(p, found, g, ROUNDING * abs(old.a).max()) else None
+            return found if _is_trusted(p, found, g, abs(old.a).max()) else None
         piece = new
     return None
 
 
-def _is_trusted(p: Problem, s: Solution, g: Indices, tie: float) -> bool:
+def _is_trusted(p: Problem, s: Solution, g: Indices, scale: float) -> bool:
     """Leave ties, where b is not unique, and singular matrices, to the solver."""
-    inside = np.minimum(np.minimum(p.upper - s.a, s.a - p.lower), abs(s.a)) > 1e3 * tie
-    if not inside.any():
+    room = np.minimum(np.minimum(p.upper - s.a, s.a - p.lower), abs(s.a))
+    if room.max() < 1e-4 * scale:
         return False
-    return bool(p.d.any() or kkt_residual(p.without(g), s) <= 1e-9 * np.ptp(p.y))
+    if p.d.any():
+        return True
+    balanced = not p.offset or abs(s.a.sum()) <= 1e-10 * scale
+    return bool(balanced and kkt_residual(p.without(g), s) <= 1e-9 * np.ptp(p.y))

@@ -16,6 +16,7 @@ from loocore.core.linalg import Array
 
 _MAX_ITERATIONS = 200
 _SUFFICIENT = 1e-4  # σ₁ of (5.4)
+_SMALL = 1e-5  # in (5.5)
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,17 @@ def quasi_newton(objective: Objective, start: Array, lower: Array, upper: Array)
     path, evaluations, converged = [(here.theta, here.value)], 1, _is_flat(here)
     while not converged and len(path) <= _MAX_ITERATIONS:
         step = -H @ here.gradient
-        while abs(step).max() > 1e-10:
+        while -here.gradient @ step > _SMALL * abs(here.value) / 10:
             new = objective(np.clip(here.theta + step, lower, upper), here)
             evaluations += 1
             if new.value <= here.value + _SUFFICIENT * here.gradient @ step:
                 break
             step = step / 2
-        else:  # no step gains anything, so the second test of (5.5) holds
+        else:  # a shorter step would gain too little to pass the second test of (5.5)
             converged = True
             break
         H = _bfgs(H, new.theta - here.theta, new.gradient - here.gradient)
-        converged = _is_flat(new) or here.value - new.value < 1e-5 * abs(here.value)
+        converged = _is_flat(new) or here.value - new.value < _SMALL * abs(here.value)
         here = new
         path.append((here.theta, here.value))
     thetas, values = map(np.array, zip(*path, strict=True))
@@ -83,7 +84,7 @@ def weak_wolfe(objective: Objective, start: Array, lower: Array, upper: Array) -
             new = objective(np.clip(here.theta + t * direction, lower, upper), here)
             evaluations += 1
             slope = here.gradient @ (new.theta - here.theta)
-            if new.value >= here.value + _SUFFICIENT * min(slope, 0):
+            if new.value >= here.value + _SUFFICIENT * min(float(slope), 0):
                 long = t
             else:
                 short, best = t, new
@@ -101,7 +102,7 @@ def weak_wolfe(objective: Objective, start: Array, lower: Array, upper: Array) -
 
 
 def _is_flat(point: Point) -> bool:
-    return bool(np.linalg.norm(point.gradient) < 1e-5 * (1 + abs(point.value)))
+    return bool(np.linalg.norm(point.gradient) < _SMALL * (1 + abs(point.value)))
 
 
 def _bfgs(H: Array, s: Array, t: Array) -> Array:

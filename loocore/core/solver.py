@@ -126,7 +126,7 @@ def _newton(p: Problem, start: Solution | None) -> Solution:
             return guess
         a, b, e = guess.a, guess.b, guess.e
 
-    previous = None
+    previous = np.empty(0, dtype=np.intp)
     for step in range(1 + (start is not None), _MAX_STEPS):
         piece = p.pieces(e)
         if p.offset and not (abs(piece) == 1).any():  # the step below could not move b
@@ -138,7 +138,7 @@ def _newton(p: Problem, start: Solution | None) -> Solution:
         if _is_optimal(p, new) or np.array_equal(piece, previous):
             return replace(new, factorisations=step)
         da, db, de = new.a - a, new.b - b, new.e - e
-        t = _line_search(p, e, de, -a @ (de + db), -da @ (de + db))
+        t = _line_search(p, e, de, -float(a @ (de + db)), -float(da @ (de + db)))
         a, b, e, previous = a + t * da, b + t * db, e + t * de, piece
     raise RuntimeError(f"The solver did not settle in {_MAX_STEPS} Newton steps.")
 
@@ -155,9 +155,10 @@ def _on_pieces(p: Problem, piece: Indices, b: float) -> Solution:
     """Solve a = ψ(e) as if every row stayed on its piece: one linear system."""
     a, F, factor = p.pinned(piece), np.flatnonzero(abs(piece) == 1), None
     if len(F):
-        target = p.y - p.epsilon * piece - (times(p.K, a) if a.any() else 0)
+        target = p.y - b - p.epsilon * piece - (times(p.K, a) if a.any() else 0)
         factor = factorise(p.K, F, p.d[F], p.offset)
-        a[F], b = factor.solve(target[F], -a.sum())
+        a[F], change = factor.solve(target[F], -a.sum())  # b itself would cost digits
+        b += change
     return Solution(a, b, p.y - times(p.K, a) - b, piece, 1, factor)
 
 
@@ -176,7 +177,7 @@ def _line_search(p: Problem, e: Array, de: Array, slope: float, curvature: float
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         kinks = (p.knots - e) / de
     kinks = np.concatenate([[0], np.sort(kinks[(kinks > 0) & (kinks < 1)]), [1]])
-    return _root(lambda t: slope + t * curvature + p.psi(e + t * de) @ de, kinks)
+    return _root(lambda t: slope + t * curvature + float(p.psi(e + t * de) @ de), kinks)
 
 
 def _balance(p: Problem, e: Array) -> float:
@@ -190,7 +191,7 @@ def _balance(p: Problem, e: Array) -> float:
 
 def _root(g: Callable[[float], float], kinks: Array) -> float:
     """Return the zero of a rising function that is linear between kinks, or the nearer end."""
-    i = bisect_left(range(len(kinks)), 0, key=lambda i: g(kinks[i]))
+    i = bisect_left(kinks.tolist(), 0.0, key=g)
     if i in (0, len(kinks)):
         return float(kinks[max(i - 1, 0)])
     left, right = g(kinks[i - 1]), g(kinks[i])
@@ -204,21 +205,35 @@ def _proximal(p: Problem, s: Solution | None, tolerance: float) -> Solution:
     widest = float((p.upper - p.lower).max())
     smallest = ROUNDING * size * len(p.y) ** 0.5  # K + δI must still have a Cholesky factor
     delta = (spread / widest if np.isfinite(widest) else size) / (5 if s is None else 100)
-    a, cost = np.zeros_like(p.y) if s is None else s.a, 0
+    a, moved, cost = np.zeros_like(p.y) if s is None else s.a, 0.0, 0
     for _ in range(_MAX_STEPS):
         delta = max(min(delta, size), smallest)
         s = _newton(replace(p, y=p.y + delta * a, d=np.full_like(a, delta)), s)
         cost += s.factorisations
-        noise = np.finfo(float).eps * size * abs(s.a).sum()
-        if delta * abs(s.a - a).max() <= tolerance * spread + noise:
+        goal = tolerance * spread + np.finfo(float).eps * size * abs(s.a).sum()
+        before, moved = moved, abs(s.a - a).max()
+        if delta * moved > goal:
+            if moved > before / 100:
+                delta /= 5 if s.factorisations > 1 else 15
+        elif _overshoot(p, s) * size <= goal or delta >= size:
             return Solution(s.a, s.b, s.e - delta * a, s.piece, cost)
-        a, delta = s.a, delta / (5 if s.factorisations > 1 else 100)
+        else:  # δ was too small for rounding to tell the pieces apart: finish with a larger one
+            smallest = 30 * delta
+        a = s.a
     raise RuntimeError(f"The solver did not settle in {_MAX_STEPS} proximal rounds.")
+
+
+def _overshoot(p: Problem, s: Solution) -> float:
+    """Return how far any coefficient lies outside the box, or on the wrong side of zero."""
+    crossed = -s.piece * s.a if p.epsilon else 0 * s.a
+    return float(np.max([s.a - p.upper, p.lower - s.a, crossed]))
 
 
 def _tidy(p: Problem, s: Solution) -> Solution:
     """Settle ties: a free row within rounding of zero or a bound is there. Then centre b."""
-    free, tie = abs(s.piece) == 1, ROUNDING * abs(s.a).max()
+    usual = min(np.ptp(p.y) / ((p.K.diagonal() + p.d).max() or 1), (p.upper - p.lower).max())
+    tie = ROUNDING * max(abs(s.a).max(), usual) * (1 if p.d.any() else 100)
+    free = abs(s.piece) == 1
     z = np.where(s.a < 0, -1, 1) if p.epsilon == 0 else s.piece
     piece = np.select(
         [~free, s.a >= p.upper - tie, s.a <= p.lower + tie, z * s.a <= tie], [s.piece, 2, -2, 0], z

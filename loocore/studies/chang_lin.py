@@ -57,7 +57,7 @@ def by_bound(X: Array, y: Array, bound: protocol.Bound) -> Tuned:
 
 def by_grid(X: Array, y: Array, machine: protocol.Machine, checkpoint: Checkpoint) -> Tuned:
     """Tune by the squared error of 5-fold cross-validation at all 2,312 points of the grid."""
-    planes = checkpoint.steps(GRID[1], lambda ln_sigma2: _plane(X, y, machine, ln_sigma2))
+    planes = checkpoint.steps(GRID[1].tolist(), lambda ln_sigma2: _plane(X, y, machine, ln_sigma2))
     errors = np.swapaxes(planes, 0, 1)
     best = np.unravel_index(errors.argmin(), errors.shape)
     theta = np.array([axis[i] for axis, i in zip(GRID, best, strict=True)], dtype=float)
