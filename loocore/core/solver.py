@@ -103,25 +103,34 @@ class Solution:
         return np.flatnonzero(self.status == Status.FREE)
 
 
-def solve(problem: Problem, start: Solution | None = None, tolerance: float = 1e-11) -> Solution:
+def solve(
+    problem: Problem,
+    start: Solution | None = None,
+    tolerance: float = 1e-11,
+    *,
+    same_matrix: bool = False,
+) -> Solution:
     """Solve the problem, starting from the pieces of a nearby problem's solution if given one.
 
     For d > 0 the answer is exact up to rounding. For d = 0 it is exact for targets that differ
     from y by at most ``tolerance`` times their range. If no row is free the offset is not unique,
-    and we take the middle of its interval.
+    and we take the middle of its interval. ``same_matrix`` promises that K and d are those of
+    ``start``, which saves a factorisation when only y or ε has changed.
     """
     if not problem.d.any():
         return _tidy(problem, _proximal(problem, start, tolerance))
-    return _tidy(problem, _newton(problem, start))
+    return _tidy(problem, _newton(problem, start, same_matrix))
 
 
-def _newton(p: Problem, start: Solution | None) -> Solution:
+def _newton(p: Problem, start: Solution | None, same_matrix: bool = False) -> Solution:
     """Minimise the primal, ½aᵀKa plus a loss whose slope is ψ, for d > 0."""
     if start is None:
         b = float(p.y.mean()) if p.offset else 0.0
         a, e = np.zeros_like(p.y), p.y - b
     else:
-        guess = _on_pieces(p, _carried_over(p, start), start.b)
+        piece = _carried_over(p, start)
+        reusable = same_matrix and np.array_equal(abs(piece) == 1, abs(start.piece) == 1)
+        guess = _on_pieces(p, piece, start.b, start.factor if reusable else None)
         if _is_optimal(p, guess):
             return guess
         a, b, e = guess.a, guess.b, guess.e
@@ -151,15 +160,18 @@ def _carried_over(p: Problem, start: Solution) -> Indices:
     return np.where(p.lower == p.upper, 2, piece)
 
 
-def _on_pieces(p: Problem, piece: Indices, b: float) -> Solution:
+def _on_pieces(p: Problem, piece: Indices, b: float, factor: Bordered | None = None) -> Solution:
     """Solve a = ψ(e) as if every row stayed on its piece: one linear system."""
-    a, F, factor = p.pinned(piece), np.flatnonzero(abs(piece) == 1), None
+    a, F = p.pinned(piece), np.flatnonzero(abs(piece) == 1)
     if len(F):
         target = p.y - b - p.epsilon * piece - (times(p.K, a) if a.any() else 0)
-        factor = factorise(p.K, F, p.d[F], p.offset)
+        factor = factor or factorise(p.K, F, p.d[F], p.offset)
         a[F], change = factor.solve(target[F], -a.sum())  # b itself would cost digits
         b += change
-    return Solution(a, b, p.y - times(p.K, a) - b, piece, 1, factor)
+    e = p.y - times(p.K, a) - b
+    if not np.isfinite(e).all():  # far cheaper than a look at all of K
+        raise ValueError("The kernel matrix has an entry that is NaN or infinite.")
+    return Solution(a, b, e, piece, 1, factor)
 
 
 def _is_optimal(p: Problem, s: Solution) -> bool:

@@ -25,7 +25,7 @@ from loocore.studies.runner import Checkpoint, Row
 METHODS = ("rm", "msp", "bsvr", "l2_cv", "l1_cv")
 SPLITS = 30
 SMALL = ("pyrim", "triazines", "mpg", "housing")
-LARGE_GRID_SPLITS = {"l2_cv": 5, "l1_cv": 5}  #: On the sets of 1,000 rows
+LARGE_GRID_SPLITS = {"l2_cv": 5, "l1_cv": 2}  #: On the sets of 1,000 rows
 GRID = (np.arange(-8, 9), np.arange(-8, 9), np.arange(-8, 0))  #: ln C, ln σ², ln ε
 FOLDS = 5
 GRID_TOLERANCE = 1e-5  #: For the L1 fits, times the range of y. LIBSVM's default is 1e-3, absolute
@@ -71,8 +71,9 @@ def _plane(X: Array, y: Array, machine: protocol.Machine, ln_sigma2: float) -> A
         out = np.arange(len(y)) % FOLDS == fold
         K_in, K_out, s = K[np.ix_(~out, ~out)], K[np.ix_(out, ~out)], None
         for i, C in enumerate(np.exp(GRID[0])):
-            for j, epsilon in list(enumerate(np.exp(GRID[2])))[:: (-1) ** i]:
-                s = solve(machine(K_in, y[~out], C, epsilon), s, GRID_TOLERANCE)
+            for step, j in enumerate(range(len(GRID[2]))[:: (-1) ** i]):
+                problem = machine(K_in, y[~out], C, np.exp(GRID[2][j]))
+                s = solve(problem, s, GRID_TOLERANCE, same_matrix=step > 0)
                 errors[i, j] += ((K_out @ s.a + s.b - y[out]) ** 2).sum()
     return errors / len(y)
 
