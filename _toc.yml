@@ -7,15 +7,15 @@ parts:
 #    chapters:
 #      - file: book/use/own-data
 #      - file: book/use/command-line
-#  - caption: Bounds on the leave-one-out error
-#    chapters:
-#      - file: book/bounds/svr
-#      - file: book/bounds/leave-one-out
-#      - file: book/bounds/radius-margin
-#      - file: book/bounds/span
-#      - file: book/bounds/smoothness
-#      - file: book/bounds/gradients
-#      - file: book/bounds/search
+  - caption: Bounds on the leave-one-out error
+    chapters:
+      - file: book/bounds/svr
+      - file: book/bounds/leave-one-out
+      - file: book/bounds/radius-margin
+      - file: book/bounds/span
+      - file: book/bounds/smoothness
+      - file: book/bounds/gradients
+      - file: book/bounds/search
 #  - caption: Other machines
 #    chapters:
 #      - file: book/machines/classification
@@ -44,7 +44,7 @@ parts:
 #      - file: book/check/verdicts
 #      - file: book/check/errata
 #      - file: book/check/claims
-#      - file: book/check/notation
+      - file: book/check/notation
 #      - file: book/check/api
 #      - file: book/check/contributing
       - file: book/check/bibliography

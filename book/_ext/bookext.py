@@ -74,6 +74,7 @@ def offer_notebook(
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    """Hook the functions above into the build."""
     app.connect("doctree-read", depend_on_package)
     app.connect("doctree-read", link_to_code, priority=400)  # before Sphinx collects downloads
     app.connect("html-collect-pages", listings)

@@ -28,6 +28,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from cycler import cycler
 from IPython.display import HTML, Markdown, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -79,7 +80,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#555555",
-    "axes.prop_cycle": mpl.cycler(color=[BLUE, ORANGE, GREEN, PINK, PURPLE, RED, SKY, BROWN]),
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, PINK, PURPLE, RED, SKY, BROWN]),
     "xtick.labelsize": 9,
     "ytick.labelsize": 9,
     "legend.fontsize": 9,
@@ -186,5 +187,5 @@ def _images(axes: Axes | Sequence[Axes], description: str) -> str:
 
 def _figure(content: str, caption: str) -> None:
     style = f"text-align:center;background:white;color:{BLACK}"
-    display(HTML(f'<figure class="panels" style="{style}">{content}</figure>'))
+    display(HTML(f'<figure class="panels" style="{style}"><div>{content}</div></figure>'))
     say(caption)
