@@ -36,6 +36,8 @@ class LeftOut:
 def leave_out(problem: Problem, solution: Solution, groups: Indices | None = None) -> LeftOut:
     """Return the exact left-out models. By default every row is a group of its own."""
     p, s, l = problem, solution, len(problem.y)
+    if groups is not None and np.shape(groups) != (l,):
+        raise ValueError(f"groups needs one label for each of {l} rows, not {np.shape(groups)}.")
     rows = members(np.arange(l) if groups is None else groups)
     if len(rows) < 2:
         raise ValueError("Leaving out needs at least 2 rows, in at least 2 groups.")
@@ -91,8 +93,10 @@ def _least_squares(p: Problem, s: Solution, T: Array) -> LeftOut:
     T *= r[:, None]
     T += np.append(s.a, s.b)
     np.fill_diagonal(T, 0)
+    # A model has no support vector only if b alone fits its targets. Rounding hides that in T.
+    missed = p.y != (np.median(p.y) if p.offset else 0)
     always = np.ones(len(r), dtype=bool)
-    return LeftOut(p.y - r, T[:, :-1], T[:, -1], always, np.count_nonzero(T[:, :-1], axis=1) > 0)
+    return LeftOut(p.y - r, T[:, :-1], T[:, -1], always, missed.sum() > missed)
 
 
 def _pivot(p: Problem, old: Solution, T: Array, g: Indices) -> Solution | None:

@@ -92,6 +92,8 @@ def _checked(
         raise ValueError(f"K must have shape (l, l) and y (l,), not {K.shape} and {y.shape}.")
     if not np.isfinite(y).all():
         raise ValueError(f"y is NaN or infinite in row {np.isfinite(y).argmin()}.")
+    if np.shape(C) not in ((), y.shape):
+        raise ValueError(f"C must be one number, or one for each row, not of shape {np.shape(C)}.")
     costs = np.full(len(y), C, dtype=float)
     if not ((costs > 0) & (costs < np.inf)).all():
         raise ValueError(f"C must be positive and finite, not {C}.")
