@@ -9,7 +9,7 @@ import cvxpy as cp
 import numpy as np
 from scipy.integrate import quad
 
-from .problems import Array, Dual, Primal, features, optimum, quadratic, read_dual, value
+from .problems import Array, Dual, Mask, Primal, features, optimum, quadratic, read_dual, value
 
 __all__ = ["Evidence", "bayesian_dual", "bayesian_evidence", "bayesian_primal", "soft_loss"]
 
@@ -51,10 +51,13 @@ def bayesian_dual(K: Array, y: Array, C: float | Array, epsilon: float, beta: fl
     return read_dual(value(a), objective, H, y, p, lower=-C, upper=C, offset=False)
 
 
-def bayesian_evidence(K: Array, y: Array, C: float, epsilon: float, beta: float = 0.3) -> Evidence:
+def bayesian_evidence(
+    K: Array, y: Array, C: float, epsilon: float, beta: float = 0.3, free: Mask | None = None
+) -> Evidence:
     """V = J + ln det(I + K_MM/rho)/2 + l ln Z, with Z and the variance found by quadrature.
 
-    M holds the free rows, where C times the loss has curvature 1/rho = C/(2 beta epsilon).
+    M holds the free rows, where C times the loss has curvature 1/rho = C/(2 beta epsilon). V jumps
+    when M changes, so at a tie pass ``free`` to say which M you mean.
     """
 
     def moment(power: int) -> float:
@@ -66,6 +69,7 @@ def bayesian_evidence(K: Array, y: Array, C: float, epsilon: float, beta: float 
         return 2 * sum(quad(integrand, *piece, epsabs=0, epsrel=1e-12)[0] for piece in pieces)
 
     fit = bayesian_dual(K, y, C, epsilon, beta)
-    J, M, Z, rho = -fit.objective, fit.free, moment(0), 2 * beta * epsilon / C
+    M = fit.free if free is None else free
+    J, Z, rho = -fit.objective, moment(0), 2 * beta * epsilon / C
     volume = np.linalg.slogdet(np.eye(M.sum()) + K[np.ix_(M, M)] / rho).logabsdet
     return Evidence(float(J + volume / 2 + len(y) * np.log(Z)), J, Z, moment(2) / Z)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,9 +28,9 @@ __all__ = [
 Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
-# Ask for nearly all the digits there are, and accept eight where rounding stops Clarabel early.
-TOLERANCES = {"tol_gap_abs": 1e-14, "tol_gap_rel": 1e-14, "tol_feas": 1e-13}
-TOLERANCES |= {f"reduced_{name}": 1e-8 for name in TOLERANCES}
+# Clarabel's (tolerance, regularisation). It nearly always reaches the first tolerance; where it
+# stalls, on a singular K of large entries, we ask for fewer digits.
+ATTEMPTS = [(1e-14, 1e-12), (1e-12, 1e-10), (1e-10, 1e-8), (1e-8, 1e-8)]
 
 # An interior-point method never returns an exact zero. At a tie it gets as near as the square
 # root of the gap, so a coefficient this small, relative to its scale, counts as zero.
@@ -95,12 +96,22 @@ def quadratic(x: cp.Expression, K: Array) -> cp.Expression:
 def optimum(goal: cp.Minimize | cp.Maximize, constraints: list[Any]) -> float:
     """Solve a problem with Clarabel and return its optimal value."""
     problem = cp.Problem(goal, constraints)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Solution may be inaccurate")  # see TOLERANCES
-        problem.solve(solver=cp.CLARABEL, **TOLERANCES)
-    if problem.status not in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
-        raise ArithmeticError(f"Clarabel found the problem {problem.status}")
-    return float(problem.value)
+    for tolerance, regularisation in ATTEMPTS:
+        with suppress(cp.SolverError), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Solution may be inaccurate")  # we do not accept it
+            problem.solve(
+                solver=cp.CLARABEL,
+                warm_start=False,
+                tol_gap_abs=tolerance,
+                tol_gap_rel=tolerance,
+                tol_feas=tolerance,
+                static_regularization_constant=regularisation,
+                iterative_refinement_abstol=1e-15,
+                iterative_refinement_reltol=1e-15,
+            )
+        if problem.status == cp.OPTIMAL:
+            return value(goal.expr)
+    raise ArithmeticError(f"Clarabel found no optimum: its last status was {problem.status}.")
 
 
 def value(expression: cp.Expression) -> Any:

@@ -1,0 +1,21 @@
+"""How hard hypothesis tries. HYPOTHESIS_PROFILE picks a profile; each draws the same every run."""
+
+import os
+
+from hypothesis import HealthCheck, Phase, settings
+
+EXAMPLES = 30
+
+settings.register_profile(
+    "quick",
+    max_examples=EXAMPLES,
+    derandomize=True,
+    deadline=None,  # no test is timed
+    suppress_health_check=[HealthCheck.too_slow],
+)
+quick = settings.get_profile("quick")
+settings.register_profile("thorough", quick, max_examples=10 * EXAMPLES)
+settings.register_profile("verify", quick, max_examples=100 * EXAMPLES)
+# A mutant only has to fail: nobody reads the smallest example that it fails on.
+settings.register_profile("mutants", quick, phases=[Phase.explicit, Phase.generate])
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))

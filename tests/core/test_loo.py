@@ -1,0 +1,110 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loocore import reference as ref
+from loocore.core.loo import leave_out, members
+from loocore.core.machines import bayesian_svr, l1_svm, l1_svr, l2_svm, l2_svr, ls_svm
+from loocore.core.solver import solve
+from tests.core.cases import (
+    EXACT,
+    FIVE_POINTS,
+    TWIN,
+    assert_close,
+    assert_optimal,
+    classifications,
+    costly,
+    fitted,
+    generators,
+    l1_regressions,
+    regressions,
+    some_groups,
+    weighted,
+)
+
+
+def assert_predicts_like(left_out, twin, y):
+    scale = np.ptp(y) + abs(twin.predictions).max()
+    assert_close(left_out.predictions, twin.predictions, TWIN, scale)
+
+
+@costly
+@given(weighted(regressions()))
+def test_leaving_one_out_solves_3_2(case):
+    left_out, twin = leave_out(*case.l2_svr()), ref.left_out(ref.l2_svr_dual, *case.svr)
+    assert_predicts_like(left_out, twin, case.y)
+    assert_close(left_out.a, twin.a, TWIN)
+
+
+@given(weighted(regressions()), generators)
+def test_leaving_groups_out_equals_its_twin(case, rng):
+    groups = some_groups(rng, case.l)
+    twin = ref.left_out(ref.l2_svr_dual, *case.svr, groups=groups)
+    assert_predicts_like(leave_out(*case.l2_svr(), groups), twin, case.y)
+
+
+@costly
+@given(l1_regressions())
+def test_leaving_one_out_of_l1_svr_equals_its_twin(case):
+    twin = ref.left_out(ref.l1_svr_dual, *case.svr)
+    assert_predicts_like(leave_out(*case.l1_svr()), twin, case.y)
+
+
+@costly
+@given(classifications())
+def test_leaving_one_out_of_l2_svm_equals_its_twin(case):
+    twin = ref.left_out(ref.l2_svm_dual, *case.svm)
+    assert_predicts_like(leave_out(*case.l2_svm()), twin, case.y)
+
+
+MACHINES = {
+    "l2_svr": (weighted(regressions(most=25)), lambda c: l2_svr(*c.svr)),
+    "l1_svr": (weighted(regressions(most=12)), lambda c: l1_svr(*c.svr)),
+    "bayesian_svr": (regressions(tube=True), lambda c: bayesian_svr(*c.svr, 0.3)),
+    "l2_svm": (classifications(), lambda c: l2_svm(*c.svm)),
+    "l1_svm": (classifications(), lambda c: l1_svm(*c.svm)),
+    "ls_svm": (weighted(classifications()), lambda c: ls_svm(*c.svm)),
+    "ls_svm_no_offset": (classifications(), lambda c: ls_svm(*c.svm, offset=False)),
+}
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+@given(data=st.data(), rng=generators, grouped=st.booleans())
+def test_every_left_out_model_equals_a_cold_refit(machine, data, rng, grouped):
+    cases, build = MACHINES[machine]
+    p, s = fitted(build(data.draw(cases)))
+    groups = some_groups(rng, len(p.y)) if grouped else np.arange(len(p.y))
+    left_out = leave_out(p, s, groups if grouped else None)
+    for k, label in enumerate(np.unique(groups)):
+        out, a, b = groups == label, left_out.a[k], left_out.b[k]
+        f = p.y - solve(p.without(out)).e
+        scale = np.ptp(p.y) + abs(f).max()
+        assert_optimal(p.without(out), replace(s, a=a, b=b, e=p.y - p.K @ a - b))
+        assert_close(left_out.predictions[out], p.K[out] @ a + b, EXACT, scale)
+        # With d = 0 nothing limits the condition number, so two optimal fits can differ more.
+        assert_close(p.K @ a + b, f, EXACT if p.d.any() else TWIN, scale)
+
+
+@given(regressions(most=25))
+def test_the_flags_report_the_assumptions_of_theorems_1_and_2(case):
+    problem, solution = case.l2_svr()
+    left_out = leave_out(problem, solution)
+    same = (np.sign(left_out.a) == np.sign(solution.a)) | np.eye(case.l, dtype=bool)
+    assert left_out.has_free.all()
+    if case.epsilon:  # with no tube, a change of sign does not matter
+        np.testing.assert_array_equal(left_out.kept, same.all(axis=1))
+
+
+def test_members_follow_the_sorted_labels():
+    assert [list(rows) for rows in members(np.array([7, 3, 7, -1, 3]))] == [[3], [1, 4], [0, 2]]
+
+
+@pytest.mark.parametrize(
+    ("groups", "cause"), [([1] * 5, "at least 2 groups"), ([0, 1, 2], "one label for each")]
+)
+def test_bad_groups_are_refused(groups, cause):
+    with pytest.raises(ValueError, match=cause):
+        leave_out(*FIVE_POINTS.l2_svr(), np.array(groups))

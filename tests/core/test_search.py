@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import lsq_linear, rosen, rosen_der
+
+from loocore.core.search import Point, quasi_newton, weak_wolfe
+from tests.core.cases import EXACT, generators
+
+both = pytest.mark.parametrize("search", [quasi_newton, weak_wolfe])
+BOX = np.full(3, -8.0), np.full(3, 8.0)
+
+
+class Recorded:
+    """An objective that remembers its calls. A point's state is the number of its call."""
+
+    def __init__(self, value, gradient):
+        self.value, self.gradient, self.points, self.near = value, gradient, [], []
+
+    def __call__(self, theta, near):
+        self.near.append(near)
+        self.points.append(Point(theta, self.value(theta), self.gradient(theta), len(self.points)))
+        return self.points[-1]
+
+
+def bowl(rng, centre):
+    """1 + |R(theta - centre)|^2 / 2, with curvatures between 1 and 25."""
+    R = rng.uniform(1, 5, (3, 1)) * np.linalg.qr(rng.normal(size=(3, 3)))[0]
+    return R, Recorded(
+        lambda theta: 1 + np.sum((R @ (theta - centre)) ** 2) / 2,
+        lambda theta: R.T @ R @ (theta - centre),
+    )
+
+
+@both
+@given(generators, st.sampled_from([3, 12]))
+def test_a_search_descends_inside_its_box_and_reports_what_it_did(search, rng, reach):
+    (_, f), start = bowl(rng, rng.uniform(-reach, reach, 3)), rng.uniform(-8, 8, 3)
+    found = search(f, start, *BOX)
+    assert all(abs(point.theta).max() <= 8 for point in f.points)
+    assert (np.diff(found.values) <= 0).all()
+    assert list(found.values) == [f.value(theta) for theta in found.path]
+    np.testing.assert_array_equal(found.path[[0, -1]], [start, found.best.theta])
+    assert found.gradient_evaluations <= found.function_evaluations == len(f.points)
+    assert f.near[0] is None
+    assert all(near is f.points[near.state] and near.value in found.values for near in f.near[1:])
+
+
+def test_steps_follow_5_3_and_5_4():
+    f = Recorded(rosen, rosen_der)
+    found = quasi_newton(f, np.array([-0.5, 0.5, 0.2]), *(1000 * end for end in BOX))
+    H, tried = np.eye(3), 1
+    for theta, new in zip(found.path, found.path[1:]):
+        p = -H @ rosen_der(theta)
+        slope = 1e-4 * rosen_der(theta) @ p
+        i = next(i for i in range(50) if rosen(theta + p / 2**i) <= rosen(theta) + slope / 2**i)
+        assert new == pytest.approx(theta + p / 2**i, abs=EXACT)
+        s, t, tried = new - theta, rosen_der(new) - rosen_der(theta), tried + i + 1
+        if t @ s > 0:  # (5.3), as the update of the Hessian itself
+            B = np.linalg.inv(H)
+            H = np.linalg.inv(B - np.outer(B @ s, B @ s) / (s @ B @ s) + np.outer(t, t) / (t @ s))
+    assert (found.function_evaluations, found.gradient_evaluations) == (tried, len(found.path))
+    assert found.best.theta == pytest.approx(1, abs=1e-4)  # a gradient of 1e-5, a curvature of 0.5
+
+
+@given(generators)
+def test_the_search_stops_as_soon_as_5_5_holds(rng):
+    _, f = bowl(rng, rng.uniform(-1, 1, 3))
+    found = quasi_newton(f, np.zeros(3), *(1000 * end for end in BOX))
+    flat = [np.linalg.norm(f.gradient(t)) < 1e-5 * (1 + f.value(t)) for t in found.path[1:]]
+    stops = flat | (-np.diff(found.values) / found.values[:-1] < 1e-5)
+    assert found.converged
+    assert not stops[:-1].any()
+    assert stops[-1] or found.best.value < 1 + 1e-5  # the next step could only have met (5.5)
+
+
+@given(generators)
+def test_weak_wolfe_finds_the_minimum_on_the_faces_of_the_box(rng):
+    centre = rng.uniform(-12, 12, 3)
+    R, f = bowl(rng, centre)
+    best = lsq_linear(R, R @ centre, BOX, method="bvls").x
+    # It stops on a gain of 1e-7, and what is left to gain can be a good many such steps.
+    assert weak_wolfe(f, np.zeros(3), *BOX).best.value == pytest.approx(f.value(best), rel=1e-4)
+
+
+@given(generators)
+def test_weak_wolfe_finds_a_minimum_at_a_kink(rng):
+    centre = rng.uniform(-3, 3, 3)
+    R, _ = bowl(rng, centre)
+    f = Recorded(
+        lambda theta: 1 + abs(R @ (theta - centre)).sum(),
+        lambda theta: R.T @ np.sign(R @ (theta - centre)),
+    )
+    found = weak_wolfe(f, np.zeros(3), *BOX)
+    assert found.converged
+    assert found.best.value == pytest.approx(1, abs=1e-4)  # as above
+
+
+@both
+def test_a_search_that_starts_at_the_minimum_stays_there(search):
+    found = search(Recorded(rosen, rosen_der), np.ones(3), *BOX)
+    assert found.converged
+    assert list(found.best.theta) == [1, 1, 1]
+
+
+def test_a_search_that_runs_out_of_iterations_says_so():
+    slope = Recorded(lambda theta: theta[0], np.ones_like)
+    assert not quasi_newton(slope, np.zeros(1), np.array([-1e6]), np.array([1e6])).converged

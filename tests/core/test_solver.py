@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from loocore.core.machines import bayesian_svr, l1_svm, l1_svr, l2_svm, l2_svr, ls_svm
+from loocore.core.solver import Status, duality_gap, free_factor, kkt_residual, solve
+from tests.core.cases import (
+    APPENDIX_F,
+    EXACT,
+    FIVE_POINTS,
+    assert_close,
+    assert_optimal,
+    classifications,
+    fitted,
+    generators,
+    regressions,
+    scales,
+    weighted,
+)
+
+MACHINES = {
+    "l2_svr": (weighted(regressions(most=40)), lambda c: l2_svr(*c.svr)),
+    "l1_svr": (weighted(regressions(most=40)), lambda c: l1_svr(*c.svr)),
+    "bayesian_svr": (regressions(most=40, tube=True), lambda c: bayesian_svr(*c.svr, 0.3)),
+    "l2_svm": (weighted(classifications(most=40)), lambda c: l2_svm(*c.svm)),
+    "l1_svm": (weighted(classifications(most=40)), lambda c: l1_svm(*c.svm)),
+    "ls_svm": (weighted(classifications(most=40)), lambda c: ls_svm(*c.svm)),
+    "l2_svm_no_offset": (classifications(most=40), lambda c: l2_svm(*c.svm, offset=False)),
+    "l1_svm_no_offset": (classifications(most=40), lambda c: l1_svm(*c.svm, offset=False)),
+}
+every_machine = pytest.mark.parametrize("machine", MACHINES)
+
+
+@every_machine
+@given(data=st.data())
+def test_the_solution_meets_3_1_with_no_duality_gap(machine, data):
+    cases, build = MACHINES[machine]
+    case = data.draw(cases)
+    p, s = fitted(build(case))
+    assert_optimal(p, s)
+    assert kkt_residual(p, s) <= EXACT * abs(p.y).max()
+    assert_close(duality_gap(p, s), 0, EXACT, scale=np.max(case.C) * abs(p.y).sum())
+
+    at_bound = (s.a == p.lower) | (s.a == p.upper)
+    status = np.select([s.a == 0, at_bound], [Status.ZERO, Status.BOUND], Status.FREE)
+    np.testing.assert_array_equal(s.status, status)
+    np.testing.assert_array_equal(s.support, np.flatnonzero(s.a))
+    np.testing.assert_array_equal(s.free, np.flatnonzero(status == Status.FREE))
+
+
+@every_machine
+@given(data=st.data(), rng=generators, distance=st.sampled_from([0.1, 3]))
+def test_a_warm_start_changes_nothing_but_the_cost(machine, data, rng, distance):
+    cases, build = MACHINES[machine]
+    case = data.draw(cases)
+    C, sigma2, epsilon = np.exp(rng.uniform(-distance, distance, 3))
+    other = replace(case, C=case.C * C, sigma2=case.sigma2 * sigma2, epsilon=case.epsilon * epsilon)
+    problem = build(case)
+    assert_optimal(problem, solve(problem, start=solve(build(other))))
+
+
+@given(regressions(most=40, tube=True), st.permutations([l2_svr, l1_svr]), st.booleans())
+def test_a_start_may_come_from_another_machine_or_tube(case, machines, flip):
+    epsilons = (0.0, case.epsilon) if flip else (case.epsilon, 0.0)
+    first, second = (m(*case.svm, epsilon) for m, epsilon in zip(machines, epsilons))
+    assert_optimal(second, solve(second, start=solve(first)))
+
+
+@given(regressions(most=40))
+def test_starting_from_the_answer_costs_one_factorisation(case):
+    problem, solution = case.l2_svr()
+    assert solve(problem, solution).factorisations == 1
+
+
+@given(regressions(most=40), scales(-20, 20), st.sampled_from([0, 100]), generators)
+def test_l2_svr_follows_the_units_origin_and_order_of_the_rows(case, units, origin, rng):
+    order = rng.permutation(case.l)
+    _, old = case.l2_svr()
+    y, epsilon = units * (case.y[order] + origin), units * case.epsilon
+    _, new = replace(case, X=case.X[order], y=y, epsilon=epsilon).l2_svr()
+    assert_close(new.a / units, old.a[order], EXACT)
+    assert_close(new.e / units, old.e[order], EXACT, scale=np.ptp(case.y))
+
+
+@pytest.mark.parametrize("machine", [l2_svr, l1_svr])
+@pytest.mark.parametrize("y", [[0, 0, 1], [0.2, 0.3, 0.9], [5, 5, 5], [0, 0, 0]])
+def test_with_no_support_vector_the_offset_is_the_middle_of_the_targets(machine, y):
+    solution = solve(machine(APPENDIX_F[0], y, 2.0, 0.5))
+    assert not solution.a.any()
+    assert solution.b == pytest.approx((min(y) + max(y)) / 2, abs=EXACT)
+
+
+@given(regressions(), st.sampled_from([l2_svr, l1_svr]))
+def test_pinning_a_row_at_zero_leaves_it_out(case, machine):
+    pinned = solve(machine(*case.svr).without(0))
+    assert pinned.a[0] == 0
+    smaller = machine(case.K[1:, 1:], case.y[1:], case.C, case.epsilon)
+    assert_optimal(smaller, replace(pinned, a=pinned.a[1:], e=pinned.e[1:]))
+
+
+@pytest.mark.parametrize("machine", [l2_svr, l1_svr])
+def test_the_residual_and_the_gap_measure_a_wrong_answer(machine):
+    K, y, C, epsilon = FIVE_POINTS.svr
+    problem, solution = fitted(machine(K, y, C, epsilon))
+    assert kkt_residual(problem, replace(solution, b=solution.b + 0.01)) == pytest.approx(0.01)
+
+    a = solution.a / 2
+    xi = np.maximum(abs(y - K @ a - solution.b) - epsilon, 0)
+    primal = a @ K @ a / 2 + C * (xi @ xi / 2 if machine is l2_svr else xi.sum())
+    dual = a @ K @ a / 2 + problem.d @ a**2 / 2 - y @ a + epsilon * abs(a).sum()
+    assert duality_gap(problem, replace(solution, a=a)) == pytest.approx(primal + dual)
+
+
+@given(regressions())
+def test_the_free_rows_solve_the_system_of_section_4_2_1(case):
+    problem, s = case.l2_svr()
+    p = (case.y - case.epsilon * np.sign(s.a))[s.free]
+    for solution in s, replace(s, factor=None):
+        a, b = free_factor(problem, solution).solve(p)
+        assert_close(a, s.a[s.free], EXACT)
+        assert_close(b, s.b, EXACT, scale=np.ptp(case.y))
