@@ -16,6 +16,6 @@ settings.register_profile(
 quick = settings.get_profile("quick")
 settings.register_profile("thorough", quick, max_examples=10 * EXAMPLES)
 settings.register_profile("verify", quick, max_examples=100 * EXAMPLES)
-# A mutant only has to fail: nobody reads the smallest example that it fails on.
-settings.register_profile("mutants", quick, phases=[Phase.explicit, Phase.generate])
+# Hundreds of mutants each run the tests, and nobody reads the smallest example that kills one.
+settings.register_profile("mutants", quick, max_examples=8, phases=[Phase.explicit, Phase.generate])
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))

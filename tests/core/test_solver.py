@@ -75,6 +75,20 @@ def test_starting_from_the_answer_costs_one_factorisation(case):
     assert solve(problem, solution).factorisations == 1
 
 
+@given(regressions(most=40), generators, st.sampled_from([0, 0.01, 1]), st.booleans())
+def test_a_factor_can_be_reused_when_only_y_and_epsilon_change(case, rng, change, l1):
+    _, start = case.l1_svr() if l1 else case.l2_svr()
+    y, epsilon = case.y + change * rng.normal(size=case.l), case.epsilon + change / 5
+    problem = (l1_svr if l1 else l2_svr)(case.K, y, case.C, epsilon)
+    assert_optimal(problem, solve(problem, start, same_matrix=True))
+
+
+def test_the_factor_is_reused_only_on_request():
+    problem, start = FIVE_POINTS.l2_svr()
+    assert solve(problem, start, same_matrix=True).factor is start.factor
+    assert solve(problem, start).factor is not start.factor
+
+
 @given(regressions(most=40), scales(-20, 20), st.sampled_from([0, 100]), generators)
 def test_l2_svr_follows_the_units_origin_and_order_of_the_rows(case, units, origin, rng):
     order = rng.permutation(case.l)
