@@ -1,4 +1,23 @@
-"""Support vector regression that tunes itself."""
-from loocore.core.bounds import compare_bounds
+"""Support vector regression that tunes itself by its leave-one-out error."""
 
-__all__ = ["compare_bounds"]
+__all__ = ["AutoSVR", "compare_bounds"]
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loocore.core.bounds import compare_bounds
+    from loocore.estimator import AutoSVR
+
+_HOMES = {"AutoSVR": "loocore.estimator", "compare_bounds": "loocore.core.bounds"}
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that ``loocore --help`` does not wait for scikit-learn."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'loocore' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -4,7 +4,7 @@ An objective maps θ, and the point that the search stands on (None at first), t
 :class:`Point`. Whatever it leaves in ``state`` comes back to it that way, for a warm start.
 """
 
-__all__ = ["Objective", "Point", "Search", "quasi_newton", "weak_wolfe"]
+__all__ = ["Objective", "Point", "Search", "descend", "quasi_newton", "weak_wolfe"]
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -41,7 +41,7 @@ class Search:
     values: Array  #: (iterations + 1,) the objective there
     function_evaluations: int
     gradient_evaluations: int  #: The gradients that the search used
-    converged: bool  #: False if it ran out of iterations
+    converged: bool  #: False if it ran out of iterations, or was told to stop
 
 
 def quasi_newton(objective: Objective, start: Array, lower: Array, upper: Array) -> Search:
@@ -99,6 +99,61 @@ def weak_wolfe(objective: Objective, start: Array, lower: Array, upper: Array) -
         path.append((here.theta, here.value))
     thetas, values = map(np.array, zip(*path, strict=True))
     return Search(here, thetas, values, evaluations, evaluations, converged)
+
+
+def descend(
+    objective: Objective,
+    start: Array | Point,
+    lower: Array,
+    upper: Array,
+    tolerance: float,
+    stop: Callable[[], bool] = lambda: False,
+) -> Search:
+    """Minimise roughly, in few evaluations: BFGS with steps of at most 3 in any parameter.
+
+    The search ends when two iterations together gain less than ``tolerance``, or when four ever
+    shorter steps gain nothing. ``stop`` is asked before every evaluation but the first. The
+    inverse Hessian is never formed, so the cost is linear in the number of parameters.
+    """
+    here = start if isinstance(start, Point) else objective(np.clip(start, lower, upper), None)
+    path, evaluations = [(here.theta, here.value)], int(here is not start)
+    converged = stopped = False
+    pairs: list[tuple[Array, Array]] = []
+    while not (converged or stopped) and len(path) <= _MAX_ITERATIONS:
+        free = np.where(here.gradient > 0, here.theta > lower, here.theta < upper)
+        step, new = -_inverse_hessian_times(pairs, here.gradient * free) * free, here
+        step *= 3 / max(3, abs(step).max())
+        for _ in range(4 if step.any() else 0):
+            if stopped := stop():
+                break
+            new = objective(np.clip(here.theta + step, lower, upper), here)
+            evaluations += 1
+            if new.value < here.value:
+                break
+            slope = abs(float(here.gradient @ step))  # go back to the minimum of a parabola
+            step *= max(slope / (2 * (new.value - here.value + slope)), 0.1)
+        if new.value >= here.value:
+            converged = not stopped
+            break
+        s, t = new.theta - here.theta, (new.gradient - here.gradient) * (lower < upper)
+        if t @ s > 0:
+            pairs.append((s, t))
+        here = new
+        path.append((here.theta, here.value))
+        converged = len(path) > 2 and path[-3][1] - here.value < tolerance
+    thetas, values = map(np.array, zip(*path, strict=True))
+    return Search(here, thetas, values, evaluations, len(path), converged)
+
+
+def _inverse_hessian_times(pairs: list[tuple[Array, Array]], g: Array) -> Array:
+    """Return Hg, for the H that (5.3) builds from these pairs (s, t). With none, g/‖g‖."""
+    if not pairs:
+        return g / (np.linalg.norm(g) or 1)
+    *earlier, (s, t) = pairs
+    along = (s @ g) / (t @ s)
+    rest = g - along * t
+    h = _inverse_hessian_times(earlier, rest) if earlier else rest * (s @ s) / (t @ s)
+    return h + (along - (t @ h) / (t @ s)) * s
 
 
 def _is_flat(point: Point) -> bool:
