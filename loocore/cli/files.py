@@ -1,0 +1,94 @@
+"""From the bytes of a CSV file or a workbook to numbered rows of cells."""
+
+__all__ = ["Formula", "Rows", "decode", "find_separator", "split", "worksheets"]
+
+import csv
+import io
+import warnings
+from datetime import datetime, time
+from typing import Any
+
+import charset_normalizer
+import clevercsv
+
+from loocore.cli.numbers import Cell
+
+Rows = dict[int, list[Cell]]  # by the line on which each row starts
+
+# What spreadsheets write. A table of numbers has too few letters to tell rarer code pages apart.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
+
+
+class Formula(str):
+    """A workbook's formula whose value was never saved."""
+
+
+def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
+    """Return the text of a file and the name of its encoding."""
+    if encoding is None:
+        match = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS).best()
+        if match is None:
+            raise ValueError(
+                "This is not text in a usual encoding. Save it as CSV or xlsx, or give --encoding."
+            )
+        encoding = match.encoding
+    try:
+        return raw.decode(encoding).removeprefix("\ufeff").replace("\0", ""), encoding
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(f"Cannot read it with --encoding {encoding}: {error}.") from error
+
+
+def find_separator(content: str) -> str:
+    """Return the character that separates the cells."""
+    sample = "\n".join(content[:50_000].splitlines()[:200])
+    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|")
+    if dialect is None:
+        raise ValueError("Cannot tell what separates the cells. Give --separator.")
+    return dialect.delimiter or ","
+
+
+def split(content: str, separator: str) -> Rows:
+    """Split text into cells. A quoted cell may run over several lines."""
+    padded = separator == " " or f'{separator} "' in content
+    stream = io.StringIO(content, newline="")
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=padded, strict=True)
+    rows: Rows = {}
+    line = 1
+    try:
+        for row in reader:
+            rows[line] = list(row)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"Line {line} has a quotation mark out of place ({error}).") from error
+    return rows
+
+
+def worksheets(raw: bytes) -> dict[str, Rows]:
+    """Return the rows of each sheet of a workbook, with the saved values of its formulas."""
+    import openpyxl  # slow to import, and most files are text
+
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about styles and other things not read
+            values = openpyxl.load_workbook(io.BytesIO(raw), data_only=True)
+            formulas = openpyxl.load_workbook(io.BytesIO(raw))
+    except Exception as error:  # a damaged archive can fail in any of its parsers
+        raise ValueError(f"Cannot read it as an xlsx workbook ({error}).") from error
+    return {
+        sheet.title: {
+            line: [_cell(*pair) for pair in zip(*rows)]
+            for line, rows in enumerate(zip(sheet.rows, formulas[sheet.title].rows), start=1)
+        }
+        for sheet in values.worksheets
+    }
+
+
+def _cell(saved: Any, written: Any) -> Cell:
+    value = saved.value
+    if value is None:  # a formula that gave empty text is saved with the type of text
+        unsaved = written.data_type == "f" and saved.data_type == "n"
+        return Formula(getattr(written.value, "text", written.value)) if unsaved else ""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return value if isinstance(value, int | float) else str(value)

@@ -1,0 +1,64 @@
+"""Where results may go, and how users' text is kept as text on its way out."""
+
+__all__ = ["about", "check_output", "inert", "printable", "warnings_shown"]
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from loocore.cli.numbers import Cell, is_number, text
+
+
+def check_output(path: Path, *others: Path) -> None:
+    """Refuse a path that cannot be written, or is one of the `others`, before any work is done."""
+    for other in others:
+        same = path.exists() and other.exists() and path.samefile(other)
+        if same or path.resolve() == other.resolve():
+            raise ValueError(f"Writing {path} would overwrite {other}. Choose another name.")
+    if not path.parent.is_dir():
+        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path.exists() and not path.is_file():
+        raise ValueError(f"Cannot write {path}: it is not an ordinary file.")
+    if not os.access(path.parent, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+        raise ValueError(f"Cannot write {path}: it or its folder is read-only.")
+
+
+def inert(cell: Cell) -> str:
+    """Return a cell for a CSV file, with an apostrophe if a spreadsheet would run it."""
+    if not isinstance(cell, str):
+        return text(cell)
+    runs = cell.lstrip().startswith(("=", "+", "-", "@")) and cell.strip() not in ("+", "-")
+    return f"'{cell}" if runs and not is_number(cell) else cell
+
+
+def printable(line: str) -> str:
+    """Return one line, with the control characters that a terminal would obey spelt out."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(line.splitlines()))
+
+
+@contextmanager
+def about(path: Path) -> Iterator[None]:
+    """Name the file in any complaint about its content."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+
+
+@contextmanager
+def warnings_shown() -> Iterator[list[str]]:
+    """Print each warning once, as a plain line on stderr, and collect them."""
+    shown: list[str] = []
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.append(str(message))
+            click.echo(f"Warning: {printable(str(message))}", err=True)
+
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        warnings.showwarning = show
+        yield shown
