@@ -21,6 +21,7 @@ _DAY = (
     rf"|\d\d?\.?[ -]{_MONTH}([ -]\d{{2,4}})?|{_MONTH}[ -](\d\d?, )?\d{{2,4}}"
 )
 _DATE = re.compile(rf"({_DAY})([ T]{_TIME})?|{_TIME}", re.IGNORECASE)
+_DATE_NAME = re.compile(r"(\b|_)(date|datum|timestamp)(\b|_)", re.IGNORECASE)
 _QUANTITY = re.compile(r"[-+−<>~($€£¥ ]*\d(?P<digits>[\d., ]*)(?P<unit>([^\d-]\D*\d?|-)?)")
 _IDENTIFIER = re.compile(
     r"(.*[ _.-])?id|n[or]\.?|#|index|row|run|sample|unnamed: 0|", re.IGNORECASE
@@ -115,23 +116,31 @@ def refuse_totals(table: Table, categories: Collection[str]) -> None:
             )
 
 
+def _useless_numbers(name: str, values: list[float]) -> str | None:
+    """Say why a column of numbers is no input, if so."""
+    if _DATE_NAME.search(name) and min(values) > 20_000 and max(values) < 80_000:
+        return "dates or times"  # a spreadsheet counts days from 1900
+    if not all(value.is_integer() for value in values):
+        return None
+    labels = _IDENTIFIER.fullmatch(name)
+    if labels and len(set(values)) == len(values):
+        return "numbers the rows"
+    if labels or (values[0] in (0, 1) and np.all(np.diff(values) == 1)):
+        note(f"Column {name!r} is an input. If it only labels rows, give --ignore or --groups.")
+    return None
+
+
 def _useless(table: Table, j: int, remedy: str) -> str | None:
     """Say why a column is no input, if so. Refuse it if it is only partly numbers."""
     name = table.names[j]
     cells = table.cells(name, remedy)
     numeric = [is_number(cell) for cell in cells]
-    choices = f" Give --category {name!r} or --ignore {name!r}, or mend the file."
-    if 0 < sum(numeric) < len(cells) / 2:
+    choices = f" For the whole column, there are --category {name!r} and --ignore {name!r}."
+    if sum(numeric) >= len(cells) / 2:
+        return _useless_numbers(text(table.header[j]), table.numbers(name, choices))
+    if any(numeric):
         i = numeric.index(True)
         raise table.fault(i, name, f"{cells[i]!r} is a number among words.{choices}")
-    if any(numeric):
-        values = table.numbers(name, remedy)
-        if len(set(values)) == len(values) and all(value.is_integer() for value in values):
-            if _IDENTIFIER.fullmatch(text(table.header[j])):
-                return "numbers the rows"
-            if values[0] in (0, 1) and np.all(np.diff(values) == 1):
-                note(f"Column {name!r} counts the rows, and is used as an input.{remedy}")
-        return None
 
     words = table.words(name)
     if all(map(_DATE.fullmatch, words)):
@@ -142,7 +151,7 @@ def _useless(table: Table, j: int, remedy: str) -> str | None:
         len({match["unit"] for match in found}) == 1
         or not all(match["digits"].isdigit() for match in found if match["digits"])
     ):
-        raise table.fault(0, name, f"{words[0]!r} is a number with a unit or a symbol.{choices}")
+        raise table.fault(0, name, f"{words[0]!r} has a unit or a symbol. Remove it.{choices}")
     alone = sum(count == 1 for count in Counter(words).values())
     return "names the rows" if alone > len(words) / 2 else None
 

@@ -4,6 +4,7 @@ __all__ = ["Formula", "Rows", "decode", "find_separator", "split", "worksheets"]
 
 import csv
 import io
+import math
 import warnings
 from datetime import datetime, time
 from typing import Any
@@ -15,8 +16,9 @@ from loocore.cli.numbers import Cell
 
 Rows = dict[int, list[Cell]]  # by the line on which each row starts
 
-# What spreadsheets write. A table of numbers has too few letters to tell rarer code pages apart.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252", "cp1250", "cp1251", "cp932", "gb18030"]
+# A table of numbers has too few letters to tell other code pages apart, or to be judged as prose:
+# with a free choice, valid UTF-8 can be taken for Japanese.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class Formula(str):
@@ -26,7 +28,9 @@ class Formula(str):
 def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
     """Return the text of a file and the name of its encoding."""
     if encoding is None:
-        match = charset_normalizer.from_bytes(raw, cp_isolation=ENCODINGS).best()
+        match = charset_normalizer.from_bytes(
+            raw, cp_isolation=ENCODINGS, threshold=math.inf
+        ).best()
         if match is None:
             raise ValueError(
                 "This is not text in a usual encoding. Save it as CSV or xlsx, or give --encoding."
@@ -65,21 +69,27 @@ def split(content: str, separator: str) -> Rows:
 
 def worksheets(raw: bytes) -> dict[str, Rows]:
     """Return the rows of each sheet of a workbook, with the saved values of its formulas."""
-    import openpyxl  # slow to import, and most files are text
-
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and other things not read
-            values = openpyxl.load_workbook(io.BytesIO(raw), data_only=True)
-            formulas = openpyxl.load_workbook(io.BytesIO(raw))
+            values, formulas = _load(raw, data_only=True), _load(raw, data_only=False)
     except Exception as error:  # a damaged archive can fail in any of its parsers
         raise ValueError(f"Cannot read it as an xlsx workbook ({error}).") from error
     return {
-        sheet.title: {
+        title: {
             line: [_cell(*pair) for pair in zip(*rows)]
-            for line, rows in enumerate(zip(sheet.rows, formulas[sheet.title].rows), start=1)
+            for line, rows in enumerate(zip(values[title], formulas[title]), start=1)
         }
-        for sheet in values.worksheets
+        for title in values
     }
+
+
+def _load(raw: bytes, data_only: bool) -> dict[str, list[Any]]:
+    import openpyxl  # slow to import, and most files are text
+
+    sheets = openpyxl.load_workbook(io.BytesIO(raw), read_only=True, data_only=data_only).worksheets
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs state them wrongly, which would cut rows off
+    return {sheet.title: list(sheet.rows) for sheet in sheets}
 
 
 def _cell(saved: Any, written: Any) -> Cell:

@@ -15,11 +15,11 @@ from loocore.cli.numbers import parse
 MOST_CELLS = 100_000_000  # rows are held dense
 
 
-def is_libsvm(content: str) -> bool:
-    """Say whether text starts as a LIBSVM file does."""
+def is_libsvm(content: str, expected: bool) -> bool:
+    """Say whether text starts as a LIBSVM file does. If one is `expected`, a label is enough."""
     lines = [" ".join(words) for words in _words(content[:100_000]).values()]
-    typical = any(re.match(r"[-+.\deE]+ \d+:[-+.\deE]+( |$)", line) for line in lines)
-    return typical and bool(re.match(r"[-+.\deE]+$|\S+ \w+:\S", lines[0]))
+    typical = expected or any(re.match(r"[-+.\deE]+ \w+:[-+.\d]", line) for line in lines)
+    return typical and any(re.match(r"[-+.\deE]+( |$)|\S+ \d+:\S", line) for line in lines[:1])
 
 
 def read_libsvm(content: str, indices: range | None, skip: Collection[int]) -> tuple[Rows, range]:

@@ -4,10 +4,10 @@ __all__ = ["predict"]
 
 import csv
 import io
-import sys
 from itertools import count
 from pathlib import Path
 
+import click
 import numpy as np
 
 from loocore.cli.columns import Layout, encode, refuse_totals
@@ -44,8 +44,7 @@ def predict(saved: Path, data: Path, form: Form, coverage: float, output: Path |
 
     content = _csv(rows, table, tabs=output is not None and output.suffix.lower() == ".tsv")
     if output is None:
-        sys.stdout.buffer.write(content.encode())
-        sys.stdout.buffer.flush()
+        click.echo(content.encode(), nl=False)
     else:
         with replacing(output) as temporary:  # without the mark, Excel misreads UTF-8
             temporary.write_bytes(content.encode("ascii" if content.isascii() else "utf-8-sig"))
@@ -73,7 +72,8 @@ def _added(table: Table) -> list[str]:
 
 def _csv(rows: list[list[Cell]], table: Table, tabs: bool) -> str:
     """Write in the input's own convention, so that the spreadsheet that saved it can open this."""
-    mark = table.mark or ("," if table.separator == ";" else ".")
+    usual = "," if table.separator == ";" else "."
+    mark = usual if table.separator in (",", None) else table.mark or usual
     separator = "\t" if tabs else ";" if mark == "," or table.separator == ";" else ","
     stream = io.StringIO()
     csv.writer(stream, delimiter=separator).writerows(

@@ -50,14 +50,14 @@ def read(
     content, encoding = decode(raw, form.encoding)
     if not content.strip():
         raise ValueError("The file is empty.")
-    if is_libsvm(content) or (indices and all(map(is_number, content.split()))):
+    if is_libsvm(content, expected=indices is not None):
         rows, indices = read_libsvm(content, indices, form.skip_line)
         header: list[Cell] = [label, *(f"x{index}" for index in indices)]
         return Table(header, rows, "LIBSVM", indices=indices)
 
     if not (form.encoding or encoding.startswith("utf") or content.isascii()):
         word = next(word for word in re.split(r"[,;\t\r\n]", content) if not word.isascii())
-        note(f"Guessed the encoding {encoding}. If {word[:30]!r} is misspelt, give --encoding.")
+        note(f"Read as {encoding}. If {word[:30]!r} is misspelt, give --encoding, such as cp1251.")
     separator = form.separator or find_separator(content)
     source = f"{encoding.replace('_', '-')}, separator {separator!r}"
     return _table(split(content, separator), form, wanted, separator, source)
@@ -101,8 +101,13 @@ def _table(
         raise ValueError(f"There are no rows below the header on line {top}.")
     if top != filled[0]:
         source += f", header on line {top}"
+    for line in filled[: filled.index(top)]:
+        if _count(rows[line]) > _count(header) / 2 and any(map(is_number, rows[line])):
+            note(f"Line {line} looks like data, but is above the header on line {top}: not read.")
+            break
     if separator:
         _check_lengths(header, {line: rows[line] for line in lines}, separator)
+    header += [""] * (max(len(rows[line]) for line in lines) - len(header))
 
     # A column with neither a name nor a value is a margin, or a separator at the end of each line.
     used = [j for j, name in enumerate(header) if text(name) or any(_at(rows[i], j) for i in lines)]
@@ -110,6 +115,10 @@ def _table(
         lines = [line for line in rows if top < line <= lines[-1]]
     body: Rows = {i: [rows[i][j] if j < len(rows[i]) else "" for j in used] for i in lines}
     return Table([header[j] for j in used], body, source, separator, form.decimal)
+
+
+def _count(row: list[Cell]) -> int:
+    return sum(bool(text(cell)) for cell in row)
 
 
 def _at(row: list[Cell], j: int) -> str:

@@ -1,0 +1,149 @@
+"""The predict command: every row comes back, in order and as it was."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from loocore import AutoSVR
+from tests.cli.tables import (
+    HEADER,
+    as_text,
+    as_xlsx,
+    base,
+    changed,
+    parsed,
+    problem,
+    runs,
+    save,
+    with_column,
+)
+
+ROWS = runs()
+ADDED = ["prediction", "lower", "upper", "in_domain"]
+
+
+@pytest.fixture
+def predict(model, run):
+    return lambda content, *options: run("predict", model, save(content), *options)
+
+
+def column(result, name="prediction"):
+    return [row[name] for row in parsed(result.out)]
+
+
+def test_the_new_columns_are_the_estimators(model, predict):
+    rows = changed(ROWS, 5, "pressure", 1e6)
+    svr, X = AutoSVR.load(model), problem(rows).X
+    result = predict(rows, "--coverage", 0.8)
+    wanted = [svr.predict(X), *svr.predict_interval(X, 0.8)]
+    assert_array_equal(np.array([column(result, name) for name in ADDED[:3]], float), wanted)
+    assert column(result, "in_domain") == ["true"] * 3 + ["false"] + ["true"] * 20
+    assert result.err == ""
+
+
+def test_rows_come_back_as_they_were(predict):
+    notes = ["007", "1.50", ' a "b", c ', "two\r\nlines", "", "NaN", "-1e-3", "-"] * 3
+    rows = with_column(ROWS, "note", notes)
+    table = parsed(predict(rows).out)
+    assert list(table[0]) == [*HEADER, "note", *ADDED]
+    assert [list(row.values())[:7] for row in table] == [list(map(str, row)) for row in rows[1:]]
+
+
+def test_the_target_and_the_columns_left_out_are_not_needed(predict):
+    wanted = column(predict(ROWS))
+    assert column(predict([row[2:5] for row in ROWS])) == wanted
+    assert column(predict([HEADER, *([*row[:5], ""] for row in ROWS[1:])])) == wanted
+
+
+def test_a_workbook_gives_what_its_csv_gives(predict):
+    assert predict(as_xlsx(runs=ROWS[:4])).out == predict(ROWS[:4]).out
+
+
+def test_the_output_keeps_semicolons_and_decimal_commas(predict):
+    content = as_text(ROWS, lambda x: str(x).replace(".", ","), delimiter=";")
+    table = parsed(predict(content).out, delimiter=";")
+    assert table[0]["temp °C"] == "50,1"
+    assert [r["prediction"] for r in table] == [x.replace(".", ",") for x in column(predict(ROWS))]
+
+
+@pytest.mark.parametrize(("name", "separator"), [("out.csv", ","), ("out.tsv", "\t")])
+def test_a_file_holds_what_the_screen_shows(predict, name, separator):
+    assert predict(ROWS, "-o", name).out == ""
+    content = Path(name).read_bytes().decode()
+    assert content[0] == "\ufeff"
+    assert parsed(content[1:], delimiter=separator) == parsed(predict(ROWS).out)
+
+
+def test_formulas_are_made_text(predict):
+    cells = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =A1", "\t=A1"]
+    table = parsed(predict(with_column(ROWS[:7], "=B2", cells)).out)
+    assert [row["'=B2"] for row in table] == [f"'{cell}" for cell in cells]
+    assert table[1]["temp °C"] == "-18.2"
+
+
+def test_an_unseen_category_is_kept_and_flagged(predict):
+    result = predict(changed(ROWS, 5, "solvent", "watr"))
+    assert column(result, "in_domain") == ["true"] * 3 + ["false"] + ["true"] * 20
+    assert "Line 5, column 'solvent'" in result.err
+    assert "Did you mean 'water'?" in result.err
+
+
+def test_earlier_predictions_are_kept(predict):
+    again = predict(predict(ROWS).out)
+    assert column(again, "prediction_2") == column(again)
+    assert "'prediction_2'" in again.err
+
+
+def test_infinite_intervals_are_explained(predict):
+    result = predict(ROWS, "--coverage", 0.99)
+    assert set(column(result, "lower")) == {"-inf"}
+    assert "too few rows" in result.err
+
+
+def test_a_name_in_another_case_is_not_taken_from_another_column(run, refused):
+    X, y = base(12, 0)
+    save([["T", "t", "y"], *np.c_[X[:, :2], y].tolist()])
+    run("fit", "data.csv", "--target", "y", "--ignore", "t", "-o", "m")
+    assert "no column 'T'" in refused("predict", "m", save("t\n0.5\n"))
+    assert "Line 3, column 'T': the cell is empty" in refused("predict", "m", save("T\n1\n\n2\n"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-o data.csv", "would overwrite"),
+        ("-o copy.model", "would overwrite"),
+        ("-o out.xlsx", "written as CSV"),
+        ("--coverage 90", "0<x<1"),
+    ],
+)
+def test_bad_options(model, refused, options, message):
+    copy = save(model.read_bytes(), "copy.model")
+    assert message in refused("predict", copy, save(ROWS), *options.split())
+
+
+def test_a_model_saved_from_python_needs_named_columns(run, refused):
+    X, y = base(12, 0)
+    frame = pd.DataFrame(X, columns=list("abc"))
+    (svr := AutoSVR().fit(frame, y)).save("named")
+    result = run("predict", "named", save(frame[list("cab")].to_csv(index=False)))
+    assert_allclose(np.array(column(result), float), svr.predict(frame), rtol=0, atol=1e-12)
+    assert result.err == ""
+    AutoSVR().fit(X, y).save("bare")
+    assert "named columns" in refused("predict", "bare", "data.csv")
+
+
+def test_a_closed_pipe_ends_quietly(model):
+    reader, writer = os.pipe()
+    os.close(reader)
+    script = "import sys; from loocore.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", script, "predict", model, save(ROWS)]
+    result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (1, b"")

@@ -1,0 +1,193 @@
+"""Each ordinary form of a file gives the clean file's numbers, or an error that names the cause."""
+
+import csv
+import io
+import unicodedata
+import zipfile
+from datetime import datetime
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from loocore.cli.files import decode
+from loocore.cli.numbers import parse
+from tests.cli.tables import HEADER, SOLVENTS, as_text, as_xlsx, changed, problem, runs
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+ROWS = runs()
+TEXT = as_text(ROWS)
+X = np.array([[*row[2:4], *(row[4] == s for s in sorted(SOLVENTS))] for row in ROWS[1:]])
+Y = np.array([row[5] for row in ROWS[1:]])
+
+
+def spelt(thousands, mark):
+    return lambda x: f"{x:,}".translate(str.maketrans({",": thousands, ".": mark}))
+
+
+def edited(workbook, old, new):
+    """A workbook with a change to its XML, for what openpyxl does not write."""
+    source, stream = zipfile.ZipFile(io.BytesIO(workbook)), io.BytesIO()
+    assert old in source.read("xl/worksheets/sheet1.xml")
+    with zipfile.ZipFile(stream, "w") as result:
+        for name in source.namelist():
+            result.writestr(name, source.read(name).replace(old, new))
+    return stream.getvalue()
+
+
+FORMULA = as_xlsx(runs=changed(ROWS, 3, "pressure", "=1+1"))
+FORMS = {
+    "clean": TEXT,
+    "tabs": as_text(ROWS, delimiter="\t"),
+    "decimal commas": as_text(ROWS, spelt("", ","), delimiter=";"),
+    "quoted decimal commas": as_text(ROWS, spelt("", ",")),
+    "thousands commas": as_text(ROWS, spelt(",", ".")),
+    "thousands points": as_text(ROWS, spelt(".", ","), delimiter=";"),
+    "thousands spaces": as_text(ROWS, spelt("\u202f", ","), delimiter=";"),
+    "thousands apostrophes": as_text(ROWS, spelt("'", "."), delimiter=";"),
+    "exponents": as_text(ROWS, "{:.8E}".format),
+    "minus signs": as_text(ROWS, lambda x: str(x).replace("-", "−")),
+    "byte-order mark": as_text([row[::-1][:1] + row[:-1] for row in ROWS]).encode("utf-8-sig"),
+    "utf-16": as_text(ROWS, delimiter="\t").encode("utf-16"),
+    "separate accents": unicodedata.normalize("NFD", TEXT),
+    "windows line ends": as_text(ROWS, lineterminator="\r\n"),
+    "mac line ends": as_text(ROWS, lineterminator="\r"),
+    "all quoted": as_text(ROWS, quoting=csv.QUOTE_ALL),
+    "spaces after commas": TEXT.replace(",", ", "),
+    "blank rows": as_text([*ROWS[:5], [], [""] * 6, ["  "], *ROWS[5:], [""] * 6]),
+    "trailing separators": TEXT.replace("\n", ",\n"),
+    "trailing separators below the header": as_text([HEADER, *([*r, ""] for r in ROWS[1:])]),
+    "title": "Screening, March\n\n" + TEXT,
+    "title that is the target": "yield,,,,,\n" + TEXT,
+    "two header rows": ",,Conditions,,,Result\n" + TEXT,
+    "separator line": "sep=;\n" + as_text(ROWS, delimiter=";"),
+    "capitals in the header": as_text([[f" {name.upper()} " for name in HEADER], *ROWS[1:]]),
+    "xlsx": as_xlsx(runs=ROWS),
+    "xlsx with dates": as_xlsx(
+        runs=[HEADER, *([r[0], datetime.fromisoformat(r[1]), *r[2:]] for r in ROWS[1:])]
+    ),
+    "xlsx with margins": as_xlsx(runs=[["Title"], [], *([None, *row] for row in ROWS)]),
+    "xlsx with numbers as text": as_xlsx(runs=[list(map(str, row)) for row in ROWS]),
+    "xlsx with other sheets": as_xlsx(notes=[list("abcdefgh")], runs=ROWS, empty=[]),
+    "xlsx with wrong dimensions": edited(as_xlsx(runs=ROWS), b'ref="A1:F25"', b'ref="A1:F9"'),
+    "xlsx with a formula": edited(FORMULA, b"</f>", f"</f><v>{ROWS[2][3]}</v>".encode()),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_ordinary_forms_give_the_clean_numbers(form):
+    read = problem(FORMS[form])
+    assert_array_equal(read.X, X)
+    assert_array_equal(read.y, Y)
+
+
+def test_a_guessed_encoding_is_shown_and_can_be_overruled():
+    with pytest.warns(UserWarning, match="cp1252.*'temp °C'.*--encoding"):
+        assert problem(TEXT.encode("cp1252")).layout == problem(TEXT).layout
+    russian = "вода,yield\n1.5,2\n2.5,3\n".encode("cp1251")
+    with pytest.warns(UserWarning, match="--encoding"):
+        problem(russian)
+    assert list(problem(russian, form={"encoding": "cp1251"}).layout.inputs) == ["вода"]
+
+
+@given(st.text(st.characters(categories=["L", "S"], max_codepoint=0xFFFF), min_size=1, max_size=9))
+def test_utf8_is_never_taken_for_another_encoding(word):
+    content = TEXT.replace("water", word)
+    assert decode(content.encode(), None)[0] == content
+
+
+@given(st.floats(allow_nan=False, allow_infinity=False), st.sampled_from(["", " ", "other"]))
+def test_a_number_survives_either_convention(x, thousands):
+    for mark, other in [".,", ",."]:
+        assert parse(spelt(thousands.replace("other", other), mark)(x), mark) == x
+
+
+@pytest.mark.parametrize(
+    "cell", ["", ".", "-", "1,23", "0,123", "1.2.3", "10²", "1_000", "nan", "1e999", "e5", "0x10"]
+)
+def test_near_numbers_are_not_numbers(cell):
+    assert parse(cell, ".") is None
+
+
+UNSURE = "x\tyield\n1.234\t1\n2.500\t2\n17\t4\n"
+
+
+def test_an_ambiguous_number_needs_the_option():
+    with pytest.raises(ValueError, match=r"Line 2.*'1.234' could be 1.234 or 1234.*--decimal"):
+        problem(UNSURE)
+    assert problem(UNSURE, form={"decimal": "."}).X[0, 0] == 1.234
+    assert problem(UNSURE, form={"decimal": ","}).X[0, 0] == 1234
+
+
+def test_the_rest_of_the_file_settles_an_ambiguous_number():
+    assert problem(UNSURE.replace("\t", ",")).X[0, 0] == 1.234
+    assert problem(UNSURE.replace("\t4", "\t4.5")).X[0, 0] == 1.234
+    with pytest.warns(UserWarning, match="is read as 1234"):
+        assert problem(UNSURE.replace("\t4", "\t4,5")).X[0, 0] == 1234
+
+
+def test_percentages_are_read_as_a_workbook_stores_them():
+    assert_array_equal(problem("x,yield\n1.5,12.3%\n2.5,7%\n").y, [0.123, 0.07])
+
+
+UNITS = [HEADER, ["", "", "°C", "Pa", "", "%"], *ROWS[1:]]
+SUMS = [sum(row[j] for row in ROWS[1:]) for j in (2, 3, 5)]
+FAULTS = {
+    "empty file": ("", "The file is empty"),
+    "header alone": ([HEADER], "no rows below the header"),
+    "no header": ("1,2\n3,4\n", "needs a first row of names"),
+    "units": (UNITS, "row of units, give --skip-line 2"),
+    "mean": ([*ROWS, ["Mean", "-", 1.0, 2.0, "-", 3.0]], "'Mean'.*--skip-line 26"),
+    "bare sums": ([*([r[2], r[3], r[5]] for r in ROWS), SUMS], "sum of the rows.*--skip-line 26"),
+    "unquoted comma": (TEXT.replace('"', "", 2), "Line 4 splits at ',' into 7 cells, not 6"),
+    "lost cell": ([*ROWS[:6], ROWS[6][1:], *ROWS[7:]], "Line 7 splits at ',' into 5 cells"),
+    "comma that fills a margin": ("x,yield,\n1,2,\n3,4,5,\n6,7,\n", "Line 3 splits"),
+    "open quote": ('x,yield\n1,2\n"3,4\n5,6\n', "Line 3 has a quotation mark"),
+    "two marks": ("x;yield\n1,5;1\n2,5;2\n3.5;3\n", "Line 4, column 'x'.*decimal mark"),
+    "one percent sign": ("x,yield\n1,5\n2,6%\n3,7\n", "Line 3, column 'yield'.*%"),
+    "repeated header": ([*ROWS[:9], HEADER, *ROWS[9:]], "Line 10"),
+    "two sheets": (as_xlsx(march=ROWS, april=ROWS), "'march', 'april'.*--sheet"),
+    "formula never computed": (FORMULA, "Line 3, column 'pressure'.*no saved value"),
+    "cell beside a sheet": (as_xlsx(runs=[*ROWS[:-1], [*ROWS[-1], 5]]), "'column 7'"),
+    "damaged workbook": (as_xlsx(runs=ROWS)[:2000], "Cannot read it as an xlsx"),
+    "xls": (b"\xd0\xcf\x11\xe0" + bytes(100), "Save it as plain xlsx"),
+    "not text": (bytes(range(255, -1, -1)) * 9, "not text"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_fault_is_named(fault):
+    content, message = FAULTS[fault]
+    with pytest.raises(ValueError, match=message):
+        problem(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "form"),
+    [
+        (UNITS, {"skip_line": [2]}),
+        (as_xlsx(march=ROWS[:9], april=ROWS), {"sheet": "april"}),
+        (as_text(ROWS, delimiter=" "), {"separator": " "}),
+    ],
+    ids=["skip-line", "sheet", "separator"],
+)
+def test_an_option_settles_it(content, form):
+    assert_array_equal(problem(content, form=form).X, X)
+
+
+def test_lines_are_those_of_the_file():
+    content = 'Title\n\nname,x,yield\n"two\nlines",1.5,2\n\nb,2.5,3\n'
+    assert problem(content).table.lines == [4, 7]
+
+
+def test_data_above_the_header_is_not_dropped_in_silence():
+    with pytest.warns(UserWarning, match="Line 1 looks like data"):
+        problem([ROWS[1], *ROWS])
+
+
+def test_a_header_may_be_mostly_numbers():
+    read = problem("400,402,404,yield\n0.1,0.2,0.3,1\n0.2,0.3,0.5,2\n")
+    assert list(read.layout.inputs) == ["400", "402", "404"]
