@@ -41,16 +41,19 @@ class Settings:
                 raise ValueError(f"{name} must be one of {allowed}, not {value!r}.")
         if svr.max_seconds is not None and not _is_positive(svr.max_seconds):
             raise ValueError(f"max_seconds must be None or positive, not {svr.max_seconds!r}.")
+        C, epsilon = _number("C", svr.C), _number("epsilon", svr.epsilon, zero=True)
         sigma2 = _widths(svr.sigma2, svr.n_features_in_)
-        has_width = svr.kernel == "auto" or Kernel(svr.kernel).profile
-        if not has_width and (sigma2 is not None or svr.widths == "per_feature"):
-            raise ValueError(
-                f"The {svr.kernel} kernel has no width: leave sigma2 and widths alone."
-            )
+        settings = cls(C, sigma2, epsilon, svr.kernel, svr.widths, svr.loss)
+        if not settings.is_radial and (sigma2 is not None or svr.widths == "per_feature"):
+            raise ValueError(f"The {svr.kernel} kernel has no width: leave sigma2 and widths out.")
         if sigma2 is not None and svr.widths == ("shared" if np.ndim(sigma2) else "per_feature"):
             raise ValueError(f"sigma2={svr.sigma2} contradicts widths={svr.widths!r}.")
-        C, epsilon = _number("C", svr.C), _number("epsilon", svr.epsilon, zero=True)
-        return cls(C, sigma2, epsilon, svr.kernel, svr.widths, svr.loss)
+        return settings
+
+    @property
+    def is_radial(self) -> bool:
+        """Whether the kernel has a width."""
+        return self.kernel == "auto" or Kernel(self.kernel).profile is not None
 
 
 def _is_positive(value: Any) -> bool:

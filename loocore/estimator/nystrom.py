@@ -10,6 +10,7 @@ __all__ = ["ARRAYS", "LANDMARKS", "fit"]
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ def fit(
     phi = _Features(kernel, centres.Z[chosen], _inverted(L))
 
     parts = (data.take(order[block]) for block in blocks(len(order), max(rank, _JUDGES)))
-    moments = sum(_spread(_moments, phi, parts, lambda: progress("fitting all rows")))
+    moments = reduce(np.add, _spread(_moments, phi, parts, lambda: progress("fitting all rows")))
     total, mean = moments[0, 0], moments[0, 1:] / moments[0, 0]  # of (φ, y)
     centred = moments[1:, 1:] - total * np.outer(mean, mean)
     S, Sy, phi = centred[:-1, :-1], centred[:-1, -1], replace(phi, shift=L @ mean[:-1])
@@ -133,8 +134,8 @@ def _left_out(white: _Features, part: Data, slope: Array, total: float) -> Array
     if len(part.y) <= _JUDGES:
         return _residuals(white(part.Z), slope, total, part)
     # One large group: take its moments off the whole, which are the identity, and fit again.
-    pieces = [part.take(np.arange(len(part.y))[rows]) for rows in blocks(len(part.y), _JUDGES)]
-    own = sum(_moments(white, piece) for piece in pieces)
+    pieces = [part.take(rows) for rows in blocks(len(part.y), _JUDGES)]
+    own = reduce(np.add, (_moments(white, piece) for piece in pieces))
     rest = np.diag(np.append(total, np.ones(len(slope)))) - own[:-1, :-1]
     new = linalg.solve(rest, np.append(0, slope) - own[:-1, -1], assume_a="sym")
     return np.concatenate([piece.y - new[0] - white(piece.Z) @ new[1:] for piece in pieces])

@@ -65,10 +65,9 @@ class Data:
     weights: Array
     groups: Indices  #: Rows with one label are left out together
 
-    def take(self, rows: Indices | Mask) -> Self:
+    def take(self, rows: Indices | Mask | slice) -> "Data":
         """Return some of the rows."""
-        Z, y, weights, groups = (x[rows] for x in (self.Z, self.y, self.weights, self.groups))
-        return replace(self, Z=Z, y=y, weights=weights, groups=groups)
+        return Data(self.Z[rows], self.y[rows], self.weights[rows], self.groups[rows])
 
     @property
     def count(self) -> int:

@@ -15,9 +15,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from loocore.core.kernels import check_kernel
 from loocore.core.linalg import Array, Mask
-from loocore.estimator import inputs, storage, summary
+from loocore.estimator import inputs, memory, storage, summary
 from loocore.estimator.guard import Guard
-from loocore.estimator.memory import blocks
 from loocore.estimator.model import Model
 from loocore.estimator.space import Data, Scaling
 from loocore.estimator.training import check_memory, train
@@ -32,7 +31,9 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     Parameters
     ----------
     C : "auto" or float
-        The cost of an error, as in (1.1) or (3.9), for y as you pass it.
+        The cost of an error, as in (1.1) or (3.9), for y as you pass it. A tuned C can be huge,
+        so with a radial kernel, rows far outside the training rows are then drawn back towards
+        them before they are predicted.
     sigma2 : "auto", float or array of shape (features,)
         The kernel's squared width σ², as in (5.1), for X after scaling.
     epsilon : "auto" or float
@@ -117,24 +118,26 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """
         new = clone(self)
         new._learn(X, y, sample_weight, groups)
-        vars(self).pop("feature_names_in_", None)
-        vars(self).update({name: value for name, value in vars(new).items() if name[-1] == "_"})
+        self.__dict__.pop("feature_names_in_", None)
+        self.__dict__.update({name: value for name, value in vars(new).items() if name[-1] == "_"})
         return self
 
     def _learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
         started = monotonic()
+        memory.warm_up()
         X = inputs.features(self, X, training=True)
         y, settings = inputs.targets(y, len(X)), inputs.Settings.of(self)
         weights = inputs.row_weights(sample_weight, len(X))
         labels, counts, columns = inputs.labels(groups, weights), weights > 0, y.reshape(len(y), -1)
-        check_memory(settings, np.count_nonzero(weights), columns.shape[1])
+        check_memory(settings, int(counts.sum()), columns.shape[1])
         if self.kernel == "precomputed":
             check_kernel(X, tolerance=1e-6)  # it may have been stored in single precision
 
         self.y_ndim_, self.n_groups_ = y.ndim, len(np.unique(labels[counts]))
         self.scaling_ = Scaling.fit(X, weights, self.kernel, self.standardize)
         Z = self.scaling_(X)
-        self.guard_ = Guard.around(Z[counts], weights[counts]) if self.kernel == "auto" else None
+        is_guarded = settings.is_radial and settings.C is None
+        self.guard_ = Guard.around(Z[counts], weights[counts]) if is_guarded else None
         self.range_ = None
         if self.kernel not in ("tanimoto", "precomputed"):
             self.range_ = np.array([X[counts].min(axis=0), X[counts].max(axis=0)])
@@ -217,7 +220,7 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     ) -> Array:
         """Call a method of every model, a block of rows at a time."""
         parts = []
-        for rows in blocks(len(X), len(self.models_[0].fit.a) + X.shape[1]):
+        for rows in memory.blocks(len(X), len(self.models_[0].fit.a) + X.shape[1]):
             Z = self.scaling_(X[rows])
             Z = self.guard_(Z) if guarded and self.guard_ else Z
             parts.append(np.stack([method(model, Z) for model in self.models_], axis=-1))
@@ -244,7 +247,7 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """Read a model that :meth:`save` wrote, in this or any earlier version of loocore."""
         state, metadata = storage.read(path)
         svr = cls(**state["params"])
-        vars(svr).update({name: state[name] for name in _STATE}, metadata_=metadata)
+        svr.__dict__.update({name: state[name] for name in _STATE}, metadata_=metadata)
         if state["names"]:
             svr.feature_names_in_ = np.array(state["names"], dtype=object)
         svr._describe()

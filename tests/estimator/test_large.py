@@ -1,0 +1,140 @@
+"""The approximate fit: equal to the exact one in the limit, and good and small beyond it."""
+
+import tracemalloc
+from unittest import mock
+
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+from loocore import AutoSVR, datasets
+from loocore.core.estimates import least_squares_loo
+from loocore.core.kernels import radial
+from loocore.core.machines import l2_svr
+from loocore.estimator import exact, memory, nystrom, training, tuning
+from loocore.estimator.space import Data, Kernel, Parameters
+from tests.estimator.data import X, X_test, base, close, rmse, y, y_test
+
+PARAMETERS = Parameters(Kernel("matern32+linear", 3.0, 0.1), "l2", 50.0, 0.0)
+
+
+@pytest.fixture
+def small_limits(monkeypatch):
+    """Shrink every limit, so that a thousand rows are a large table."""
+    monkeypatch.setattr(training, "EXACT_ROWS", 400)
+    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 200)
+    monkeypatch.setattr(nystrom, "LANDMARKS", 150)
+    monkeypatch.setattr(nystrom, "_JUDGES", 300)
+    monkeypatch.setattr(memory, "_BLOCK", 60_000)
+
+
+def peak(work):
+    """Return the result and the most bytes held, but for the block that is never touched."""
+    tracemalloc.start()
+    try:
+        with mock.patch.object(memory, "warm_up"):
+            return work(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("kernel", [PARAMETERS.kernel, Kernel("rbf", 3.0), Kernel("linear")])
+@pytest.mark.parametrize(
+    "groups", [np.arange(200), np.arange(200) % 30, np.maximum(np.arange(200), 90)]
+)
+def test_with_every_row_a_landmark_it_is_the_exact_fit(monkeypatch, kernel, groups):
+    monkeypatch.setattr(nystrom, "_JUDGES", 64)  # several batches, and one group too large for any
+    data = Data(X, y, np.random.default_rng(0).choice([0, 0.5, 1, 3], 200), groups)
+    parameters = Parameters(kernel, "l2", 50.0, 0.0)
+    fits = exact.fit(data, parameters), nystrom.fit(data, parameters, 200, None)
+    close(*(kernel(X_test, fit.centres.Z) @ fit.a + fit.b for fit in fits), 1e-6)
+    close(*(fit.loo_predictions for fit in fits), 1e-6)
+
+
+def test_C_is_tuned_again_for_all_rows():
+    data = Data(X_test, y_test, np.ones(1000), np.arange(1000))
+
+    def error(C, C_range=None):
+        parameters = Parameters(PARAMETERS.kernel, "l2", C, 0.0)
+        return abs(nystrom.fit(data, parameters, 150, C_range).loo_predictions - y_test).mean()
+
+    best = min(error(C) for C in np.logspace(-1, 5, 13))
+    assert error(0.1, (0.1, 1e5)) <= 1.001 * best < 0.9 * error(0.1)  # ln C is found to 0.2
+
+
+@pytest.mark.usefixtures("small_limits")
+def test_a_large_fit_says_so_and_does_all_that_an_exact_one_does():
+    rows, target = base(1000)
+    svr = AutoSVR().fit(rows, target, 1 + np.arange(1000) % 3, np.arange(1000) // 5)
+    assert svr.approximate_
+    assert "approximate" in svr.summary()
+    assert svr.loo_rmse_ == pytest.approx(rmse(svr.predict(X_test), y_test), rel=0.1)
+    lower, upper = svr.predict_interval(X_test)
+    assert np.mean((lower <= y_test) & (y_test <= upper)) == pytest.approx(0.9, abs=0.04)  # 3 sd
+    assert svr.in_domain([[0, 0, 0], [20, 20, 20]]).tolist() == [True, False]
+    assert svr.feature_relevance_.argmin() == 2
+
+
+@pytest.mark.usefixtures("small_limits")
+def test_a_large_fit_does_not_depend_on_presentation():
+    rows, target = base(1000)
+    plain = AutoSVR().fit(rows, target).predict(X_test)
+    other = AutoSVR().fit(7 - 100 * rows[::-1, ::-1], 5 * target[::-1])
+    close(other.predict(7 - 100 * X_test[:, ::-1]) / 5, plain, 1e-6)
+
+
+@pytest.mark.usefixtures("small_limits")
+def test_a_middling_fit_finishes_its_search_on_all_rows():
+    svr = AutoSVR().fit(*base(400))
+    assert not svr.approximate_
+    assert svr.models_[0].report.stages[-1] == "all rows"
+
+
+def test_the_blocks_spread_over_a_dask_cluster(monkeypatch):
+    monkeypatch.setattr(memory, "_BLOCK", 500_000)
+    data = Data(X_test, y_test, np.ones(1000), np.arange(1000))
+    here = nystrom.fit(data, PARAMETERS, 100, None)
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        with joblib.parallel_config("dask"):
+            there = nystrom.fit(data, PARAMETERS, 100, None)
+        done = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert sum(done.values()) > 0
+    close(there.loo_predictions, here.loo_predictions, 1e-9)
+
+
+def test_fifty_thousand_rows_fit_in_little_memory():
+    svr, used = peak(lambda: AutoSVR().fit(*base(50_000)))
+    assert svr.approximate_
+    assert used < 8 * nystrom.ARRAYS * nystrom.LANDMARKS**2  # half a gigabyte, as estimated
+    assert rmse(svr.predict(X_test), y_test) <= 0.12
+
+
+def test_a_million_predictions_run_in_blocks(model):
+    rows, target = base(1_000_000, 1)
+    predicted, used = peak(lambda: model.predict(rows))
+    assert used < 0.25e9  # the whole kernel matrix would take 1.6 GB
+    assert rmse(predicted, target) < 0.125
+
+
+@pytest.mark.parametrize("settings", [{}, {"epsilon": 0.1}, {"loss": "l1", "widths": "shared"}])
+def test_an_exact_fit_stays_within_its_estimate(settings):
+    _, used = peak(lambda: AutoSVR(**settings, kernel="matern52+linear").fit(*base(300)))
+    assert used < 8 * (exact.ARRAYS + 1) * 300**2
+
+
+def test_an_evaluation_holds_at_most_six_matrices():
+    rows, target = datasets.friedman(600, 0)
+
+    def evaluate():
+        kernel = radial("matern32", rows, 5.0)
+        return kernel.contract(least_squares_loo(l2_svr(kernel.K, target, 10, 0), np.ones(600)).W)
+
+    assert peak(evaluate)[1] <= 6 * 8 * 600**2
+
+
+def test_many_features_need_no_array_of_all_their_differences():
+    rows = np.random.default_rng(0).standard_normal((100, 2000))
+    _, used = peak(lambda: AutoSVR(widths="per_feature").fit(rows, rows[:, 0]))
+    assert used < 20 * rows.nbytes  # l × l × d would be 100 times

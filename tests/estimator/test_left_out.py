@@ -1,0 +1,151 @@
+"""Left-out errors, groups, weights, intervals and the domain, against plain refits."""
+
+import numpy as np
+import pytest
+
+from loocore import AutoSVR
+from tests.estimator.data import X, X_test, base, close, rmse, y, y_test
+
+FIXED = {"C": 10.0, "sigma2": 2.0, "kernel": "rbf", "standardize": False}
+MACHINES = [{"epsilon": 0}, {"epsilon": 0.1}, {"epsilon": 0.1, "loss": "l1"}]
+WEIGHTS = np.random.default_rng(2).integers(0, 4, len(y))
+
+
+def refits(settings, groups, weights):
+    """Return, for each of the first rows, the model fitted without its group."""
+    rows = np.arange(len(groups))
+    fitted = {
+        g: AutoSVR(**settings).fit(X[rows[rest]], y[rows[rest]], weights[rest])
+        for g in set(groups)
+        for rest in [groups != g]
+    }
+    return [fitted[g] for g in groups]
+
+
+@pytest.mark.parametrize("machine", MACHINES)
+@pytest.mark.parametrize("size", [1, 4])
+def test_left_out_predictions_are_those_of_refits(machine, size):
+    groups, weights = np.arange(40)[::-1] // size, WEIGHTS[:40]
+    svr = AutoSVR(**FIXED, **machine).fit(X[:40], y[:40], weights, groups)
+    models = refits(FIXED | machine, groups, weights)
+    expected = np.array([model.predict(X[[t]])[0] for t, model in enumerate(models)])
+    close(svr.loo_predictions_, expected, 1e-6)
+    errors = expected - y[:40]
+    square = np.average(errors**2, weights=weights)
+    assert svr.loo_rmse_ == pytest.approx(square**0.5)
+    assert svr.loo_mae_ == pytest.approx(np.average(abs(errors), weights=weights))
+    assert svr.loo_q2_ == pytest.approx(1 - square / np.cov(y[:40], fweights=weights, ddof=0))
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_intervals_are_the_jackknife_plus_of_refits(size):
+    groups = np.arange(29) // size
+    svr = AutoSVR(**FIXED, epsilon=0.05).fit(X[:29], y[:29], groups=groups)
+    models = refits(FIXED | {"epsilon": 0.05}, groups, np.ones(29))
+    errors = np.array([abs(model.predict(X[[t]]) - y[t]) for t, model in enumerate(models)])
+    f = np.array([model.predict(X_test[:20]) for model in models])
+    # With 29 rows, 90% takes the 3rd smallest and the 27th smallest.
+    expected = np.sort(f - errors, axis=0)[2], np.sort(f + errors, axis=0)[26]
+    close(svr.predict_interval(X_test[:20]), expected, 1e-8)
+
+
+def test_intervals_cover_what_they_promise():
+    covered, widths = [], []
+    for seed in range(20):
+        new, target = base(1000, 2 * seed + 1)
+        lower, upper = AutoSVR().fit(*base(200, 2 * seed)).predict_interval(new, 0.9)
+        covered.append((lower <= target) & (target <= upper))
+        widths.append(upper - lower)
+    assert 0.87 <= np.mean(covered) <= 0.93
+    assert np.mean(widths) < 0.6
+
+
+def test_too_few_rows_promise_nothing():
+    lower, upper = AutoSVR().fit(*base(10)).predict_interval(X_test[:2], 0.99)
+    assert (lower.tolist(), upper.tolist()) == ([-np.inf] * 2, [np.inf] * 2)
+
+
+def test_the_domain(model):
+    assert model.in_domain(X).all()
+    assert model.in_domain(X_test).mean() > 0.97
+    assert not model.in_domain([[20, 20, 20], [0, 0, 20]]).any()
+
+
+def test_a_hole_in_the_data_is_outside_the_domain():
+    ring = np.hypot(X_test[:, 0], X_test[:, 1]) > 1.5
+    svr = AutoSVR().fit(X_test[ring], y_test[ring])
+    assert svr.in_domain([[0, 0, 0], [1.7, 0, 0]]).tolist() == [False, True]
+
+
+def test_signs_are_always_kept_with_no_tube_and_not_always_with_one(model):
+    assert model.signs_kept_ == 1
+    assert 0 < AutoSVR(**FIXED, epsilon=0.1).fit(X, y).signs_kept_ < 1
+
+
+def replicates(jitter):
+    X, y = base(60)
+    y = y + np.random.default_rng(2).normal(0, 0.5, 60)
+    X = np.repeat(X, 3, axis=0) + np.random.default_rng(3).normal(0, jitter, (180, 3))
+    return X, np.repeat(y, 3), np.repeat(np.arange(60), 3)
+
+
+NOISY_TEST = y_test + np.random.default_rng(4).normal(0, 0.5, len(y_test))
+
+
+def test_groups_give_an_honest_error_for_replicates():
+    X, y, groups = replicates(0.001)
+    svr = AutoSVR().fit(X, y, groups=[f"sample {g}" for g in groups])
+    error = rmse(svr.predict(X_test), NOISY_TEST)
+    assert error <= 0.75
+    assert error / 1.5 <= svr.loo_rmse_ <= error * 1.5
+    # The domain is that of the 60 samples, but for rows on its very edge, which the jitter moves.
+    once = AutoSVR(3 * svr.C_, svr.sigma2_, kernel=svr.kernel_).fit(X[::3], y[::3])
+    assert np.mean(svr.in_domain(X_test) == once.in_domain(X_test)) > 0.99
+
+
+def test_replicates_without_groups_are_counted_and_do_not_spoil_the_model():
+    X, y, _ = replicates(0.001)
+    with pytest.warns(UserWarning, match="180 of 180 rows examined have a near-duplicate"):
+        svr = AutoSVR().fit(X, y)
+    assert rmse(svr.predict(X_test), NOISY_TEST) <= 0.75
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("columns", [1, 2])
+def test_dense_rows_are_not_replicates(columns):
+    AutoSVR().fit(X_test[:400, :columns], y_test[:400])
+
+
+@pytest.mark.filterwarnings("ignore:.*near-duplicate")
+def test_identical_rows_with_a_huge_C():
+    X, y, groups = replicates(0)
+    for labels in (None, groups):
+        assert np.isfinite(AutoSVR(C=1e8).fit(X, y, groups=labels).predict(X_test)).all()
+
+
+def test_rows_of_weight_zero_affect_nothing():
+    some = WEIGHTS > 0
+    spoilt = AutoSVR().fit(np.where(some[:, None], X, 1e9), np.where(some, y, 1e6), WEIGHTS)
+    deleted = AutoSVR().fit(X[some], y[some], WEIGHTS[some])
+    close(spoilt.predict(X_test), deleted.predict(X_test), 1e-10)
+    close(spoilt.predict_interval(X_test), deleted.predict_interval(X_test), 1e-10)
+    assert spoilt.loo_rmse_ == pytest.approx(deleted.loo_rmse_)
+    assert (spoilt.in_domain(X_test) == deleted.in_domain(X_test)).all()
+
+
+@pytest.mark.parametrize(
+    ("settings", "tolerance"),
+    [(FIXED | machine | {"standardize": True}, 1e-8) for machine in MACHINES]
+    + [({}, 1e-6), ({"epsilon": 0.1}, 1e-6)],  # a search magnifies rounding
+)
+def test_a_weight_is_so_many_copies_left_out_together(settings, tolerance):
+    rows = np.repeat(np.arange(100), WEIGHTS[:100])
+    weighted = AutoSVR(**settings).fit(X[:100], y[:100], WEIGHTS[:100])
+    copied = AutoSVR(**settings).fit(X[rows], y[rows], groups=rows)
+    close(weighted.predict(X_test), copied.predict(X_test), tolerance)
+    close(weighted.loo_predictions_[rows], copied.loo_predictions_, tolerance)
+
+
+def test_the_unit_of_the_weights_does_not_matter_once_C_is_tuned():
+    one, other = (AutoSVR().fit(X, y, WEIGHTS * unit) for unit in (1, 1e-7))
+    close(one.predict_interval(X_test), other.predict_interval(X_test), 1e-6)

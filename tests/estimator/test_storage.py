@@ -1,0 +1,86 @@
+"""The model file, and the other ways to keep a model."""
+
+import pickle
+import subprocess
+import sys
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+
+from loocore import AutoSVR
+from loocore.core.kernels import rbf
+from loocore.estimator import storage
+from tests.estimator.data import X, X_test, close, y
+
+
+def test_a_new_process_predicts_the_same(model, tmp_path):
+    model.save(tmp_path / "own")
+    joblib.dump(model, tmp_path / "joblib")
+    (tmp_path / "pickle").write_bytes(pickle.dumps(model))
+    np.save(tmp_path / "X.npy", X_test)
+    program = """
+import pickle, joblib, numpy, loocore
+models = loocore.AutoSVR.load("own"), joblib.load("joblib"), pickle.load(open("pickle", "rb"))
+numpy.save("f.npy", [model.predict(numpy.load("X.npy")) for model in models])
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    close(np.load(tmp_path / "f.npy"), np.tile(model.predict(X_test), (3, 1)), 1e-12)
+
+
+@pytest.mark.parametrize(
+    ("settings", "rows", "target"),
+    [
+        ({}, pd.DataFrame(X[:50], columns=["größe", "record", "array"]), y[:50]),
+        ({"loss": "l1", "sigma2": np.array([1, 2, np.inf]), "C": np.float32(3)}, X[:50], y[:50]),
+        ({"kernel": "precomputed"}, rbf(X[:50], 1.0), np.column_stack([y, -y])[:50]),
+    ],
+)
+def test_everything_comes_back(tmp_path, settings, rows, target):
+    saved = AutoSVR(**settings).fit(rows, target, groups=np.arange(50) // 2)
+    saved.metadata_["note"] = {"record": "µ", "array": [1, None]}
+    saved.save(tmp_path / "model")
+    loaded = AutoSVR.load(tmp_path / "model")
+    assert vars(loaded).keys() == vars(saved).keys()
+    for name in vars(saved).keys() - {"models_", "scaling_", "guard_"}:
+        np.testing.assert_equal(getattr(loaded, name), getattr(saved, name))
+    close(loaded.predict_interval(rows), saved.predict_interval(rows), 1e-12)
+    assert (loaded.in_domain(rows) == saved.in_domain(rows)).all()
+    assert loaded.summary() == saved.summary()
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda whole: whole[: len(whole) // 2],
+        lambda whole: whole[:50_000] + b"flipped" + whole[50_007:],
+        lambda whole: b"",
+        lambda whole: pickle.dumps([1]),
+    ],
+)
+def test_a_damaged_file_is_named(model, tmp_path, spoil):
+    model.save(path := tmp_path / "model")
+    path.write_bytes(spoil(path.read_bytes()))
+    with pytest.raises(ValueError, match="not a loocore model file, or it is damaged"):
+        AutoSVR.load(path)
+
+
+def test_a_file_from_the_future_is_named(model, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "VERSION", 99)
+        model.save(tmp_path / "model")
+    with pytest.raises(ValueError, match=r"format version 99.*Upgrade"):
+        AutoSVR.load(tmp_path / "model")
+
+
+def test_a_failed_save_leaves_the_old_file_whole(model, tmp_path, monkeypatch):
+    def fail(file, **arrays):
+        file.write(b"half")
+        raise OSError("The disk is full.")
+
+    (path := tmp_path / "model").write_text("old")
+    monkeypatch.setattr(np, "savez", fail)
+    with pytest.raises(OSError, match="full"):
+        model.save(path)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

@@ -1,0 +1,207 @@
+"""What the search finds, what it is not fooled by, and what it says about itself."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVR
+
+from loocore import AutoSVR, datasets, reference
+from loocore.core import kernels, machines, solver
+from loocore.estimator import svr as svr_module
+from loocore.estimator import tuning
+from loocore.estimator.inputs import Settings
+from loocore.estimator.space import KERNELS, Data
+from tests.estimator.data import X, X_test, base, close, rmse, y, y_test
+
+
+def test_the_default_comes_close_to_the_noise(model):
+    assert rmse(model.predict(X_test), y_test) < 0.125  # the noise is 0.1; a grid reaches 0.142
+    assert model.converged_
+    assert model.feature_relevance_.argmin() == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_idle_features_of_friedman_rank_last(seed):
+    relevance = AutoSVR().fit(*datasets.friedman(300, seed)).feature_relevance_
+    assert set(np.argsort(relevance)[:5]) == {5, 6, 7, 8, 9}
+    assert relevance.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("kernel", ["auto", "matern52", "linear"])
+def test_relevance_is_the_typical_slope_times_the_spread(kernel):
+    svr = AutoSVR(kernel=kernel).fit(X, y)
+    slopes = [(svr.predict(X + h) - svr.predict(X - h)) / 2e-4 for h in 1e-4 * np.eye(3)]
+    sensitivity = np.sqrt(np.mean(np.square(slopes), axis=1)) * X.std(axis=0)
+    close(svr.feature_relevance_, sensitivity / sensitivity.sum(), 1e-5)  # central differences
+
+
+def test_the_smoothness_follows_the_data():
+    assert AutoSVR().fit(X, np.sin(X[:, 0]) * X[:, 1]).kernel_ == "rbf+linear"
+    assert AutoSVR().fit(X, abs(X[:, 0]) + abs(X[:, 1])).kernel_ == "matern32+linear"
+
+
+@pytest.mark.parametrize(
+    ("loss", "epsilon", "grouped"),
+    [("l2", None, False), ("l2", None, True), ("l2", 0.1, True), ("l1", None, True)],
+)
+def test_the_gradient_that_the_search_follows(loss, epsilon, grouped):
+    rng = np.random.default_rng(0)
+    groups = np.arange(30) // (3 if grouped else 1)
+    data = Data(X[:30], y[:30], rng.uniform(0.5, 2, 30), groups)
+    settings = Settings(None, None, epsilon, "auto", "auto", loss)
+    tuner = tuning.Tuner(data, settings, lambda: False, lambda stage, error: None)
+    theta = np.array([0.5, -2, 1, 0.3, -0.2, 0.6])
+
+    def at(theta):
+        return tuner._evaluate("test", "matern32+linear", loss, theta, None)
+
+    numeric = [(at(theta + h).value - at(theta - h).value) / 2e-4 for h in 1e-4 * np.eye(6)]
+    searched = [0, 1, 2, 3, 4, 5] if loss == "l1" else [0, 2, 3, 4, 5]
+    # The smoothed criterion keeps some nine digits, and the step takes four of them.
+    close(at(theta).gradient[searched], np.array(numeric)[searched], 1e-4)
+
+
+@pytest.mark.parametrize("kernel", [name for name in KERNELS if "rbf" in name or "mat" in name])
+def test_every_radial_kernel_tunes(kernel):
+    svr = AutoSVR(kernel=kernel).fit(X[:120], y[:120])
+    assert svr.kernel_ == kernel
+    assert rmse(svr.predict(X_test), y_test) < 0.16
+
+
+def test_the_linear_kernel_finds_a_plane():
+    svr = AutoSVR(kernel="linear").fit(X, X @ [1, -2, 0] + 5)
+    close(svr.predict([[20, 20, 20]]), -15, 1e-5)  # what the largest C leaves of the shrinkage
+
+
+@pytest.mark.parametrize("loss", ["l2", "l1"])
+@pytest.mark.parametrize("name", ["C", "sigma2", "epsilon"])
+def test_one_parameter_is_fixed_and_the_others_are_tuned(loss, name):
+    value = {"C": 300.0, "sigma2": 2.0, "epsilon": 0.5}[name]
+    svr = AutoSVR(loss=loss, **{name: value}).fit(X[:100], 10 * y[:100])
+    assert getattr(svr, name + "_") == pytest.approx(value)
+    assert rmse(svr.predict(X_test) / 10, y_test) < 0.3  # a third of the spread of y
+
+
+def test_fixed_parameters_mean_what_they_do_in_the_paper():
+    Z, target = (X[:40] - X[:40].mean(axis=0)) / X[:40].std(axis=0), 10 * y[:40] + 3
+    K = np.exp(-cdist(Z, Z, "sqeuclidean") / (2 * 1.5))
+    fixed = {"C": 7.0, "sigma2": 1.5, "epsilon": 0.8, "kernel": "rbf"}
+    l2 = AutoSVR(**fixed).fit(X[:40], target).predict(X[:40])
+    close(l2, reference.l2_svr_primal(K, target, 7.0, 0.8).fitted, 1e-6)  # Clarabel's accuracy
+    l1 = AutoSVR(**fixed, loss="l1").fit(X[:40], target).predict(X[:40])
+    libsvm = SVR(kernel="precomputed", C=7.0, epsilon=0.8, tol=1e-8).fit(K, target)
+    close(l1, libsvm.predict(K), 1e-4)  # LIBSVM holds K in single precision
+
+
+def test_the_chosen_parameters_reproduce_the_model(model):
+    again = AutoSVR(model.C_, model.sigma2_, model.epsilon_, model.kernel_).fit(X, y)
+    close(again.predict(X_test), model.predict(X_test), 1e-8)
+
+
+def test_the_l1_loss_resists_outliers():
+    spoilt = y + np.where(np.arange(len(y)) % 10 == 0, 8, 0)
+    l1, l2 = (AutoSVR(loss=loss).fit(X, spoilt).predict(X_test) for loss in ("l1", "l2"))
+    assert rmse(l1, y_test) < 0.2 < 0.6 < rmse(l2, y_test)
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+def test_more_channels_than_rows(standardize):
+    rng = np.random.default_rng(0)
+    c = rng.uniform(size=(560, 3))
+    peaks = np.exp(-0.5 * ((np.linspace(0, 1, 2000) - [[0.3], [0.5], [0.7]]) / 0.08) ** 2)
+    spectra, target = c @ peaks + rng.normal(0, 0.01, (560, 2000)), c[:, 0] + c[:, 1] ** 2 / 2
+    svr = AutoSVR(standardize=standardize).fit(spectra[:60], target[:60])
+    assert svr.score(spectra[60:], target[60:]) >= 0.95
+
+
+@pytest.mark.parametrize("shape", [(60, 20), (60, 500), (200, 50)])
+def test_noise_is_not_mistaken_for_signal(shape):
+    figures = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        svr = AutoSVR().fit(rng.standard_normal(shape), rng.standard_normal(shape[0]))
+        new, target = rng.standard_normal((500, shape[1])), rng.standard_normal(500)
+        lower, upper = svr.predict_interval(new)
+        covered = np.mean((lower <= target) & (target <= upper))
+        figures.append([svr.loo_q2_, rmse(svr.predict(new), target) ** 2, covered])
+    q2, mse, coverage = np.mean(figures, axis=0)
+    assert q2 <= 0.1
+    assert mse <= 1.15
+    assert coverage >= 0.85
+
+
+def test_outlying_spectra_are_flagged_and_held_back():
+    errors = []
+    for seed in range(5):
+        spectra, target = datasets.spectra(153, seed)
+        svr = AutoSVR(kernel="rbf").fit(spectra[:150], target[:150])
+        free = AutoSVR(svr.C_, svr.sigma2_, kernel="rbf").fit(spectra[:150], target[:150])
+        assert not svr.in_domain(spectra[150:]).any()
+        close(svr.predict(spectra[:150]), free.predict(spectra[:150]), 1e-7)
+        errors.append([rmse(fit.predict(spectra[150:]), target[150:]) for fit in (svr, free)])
+    held, wild = np.mean(np.square(errors), axis=0)
+    assert held < wild / 2
+
+
+@pytest.mark.parametrize("machine", [machines.l2_svr, machines.l1_svr])
+@pytest.mark.parametrize("C", [1, 1e2, 1e4, 1e5])
+def test_a_large_C_does_not_hang(machine, C):
+    problem = machine(kernels.rbf(X, 5.0), y, C, 0.001)
+    solution = solver.solve(problem)
+    assert solution.factorisations <= 500  # each takes under a millisecond at this size
+    assert solver.kkt_residual(problem, solution) < 1e-6
+
+
+@pytest.mark.parametrize("rows", [200, 1600])
+def test_the_time_budget_holds_to_one_evaluation(monkeypatch, rows):
+    ticks, evaluate = itertools.count(1), tuning.Tuner._evaluate
+    clock = [0]
+
+    def slow(*arguments):
+        clock[0] = next(ticks)
+        return evaluate(*arguments)
+
+    monkeypatch.setattr(tuning.Tuner, "_evaluate", slow)
+    monkeypatch.setattr(svr_module, "monotonic", lambda: clock[0])
+    with pytest.warns(ConvergenceWarning, match="time budget"):
+        svr = AutoSVR(max_seconds=2).fit(*base(rows))
+    assert (svr.evaluations_, svr.converged_) == (3, False)
+    assert rmse(svr.predict(X_test), y_test) < 0.3
+
+
+def test_an_interrupt_leaves_the_earlier_fit_whole(monkeypatch):
+    svr = AutoSVR().fit(X[:50], y[:50])
+    before = svr.predict(X_test)
+
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(tuning, "least_squares_loo", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        svr.fit(X[:, :2], y)
+    close(svr.predict(X_test), before, 0)
+
+
+def test_a_stop_at_a_limit_is_not_called_converged():
+    svr = AutoSVR().fit(X, np.sin(X[:, 0]))  # no noise, so C can never be large enough
+    assert (svr.converged_, svr.stop_reason_) == (False, "stopped at the upper limit of C")
+
+
+def test_a_kernel_near_the_identity_is_not_called_converged():
+    with pytest.warns(ConvergenceWarning, match="nearly the identity"):
+        assert not AutoSVR(kernel="rbf", sigma2=1e-4).fit(X, y).converged_
+
+
+def test_an_empty_model_is_named():
+    with pytest.warns(UserWarning, match="no support vectors"):
+        AutoSVR(epsilon=100).fit(X[:30], y[:30])
+
+
+def test_only_verbose_shows_progress(capsys):
+    AutoSVR().fit(X[:30], y[:30])
+    assert capsys.readouterr() == ("", "")
+    AutoSVR(verbose=True).fit(X[:30], y[:30])
+    assert "left-out MAE" in capsys.readouterr().err
