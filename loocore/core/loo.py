@@ -51,7 +51,7 @@ def leave_out(problem: Problem, solution: Solution, groups: Indices | None = Non
     for k, g in enumerate(rows):
         new = (T is not None and _pivot(p, s, T, g)) or solve(p.without(g), s)
         moved = new.piece != s.piece if p.epsilon else new.status != s.status
-        a[k], b[k], predictions[g] = new.a, new.b, p.y[g] - new.e[g]
+        a[k], b[k], predictions[g] = new.a, new.b, (p.K[g] * new.a).sum(axis=1) + new.b
         kept[k], has_free[k] = moved.sum() == moved[g].sum(), len(new.free) > 0
     return LeftOut(predictions, a, b, kept, has_free)
 
