@@ -15,9 +15,12 @@ ROOT = Path(__file__).parents[1]
 CONFIGURATION = """
 [tool.mutmut]
 source_paths = ["loocore"]
-only_mutate = ["loocore/core/bounds.py", "loocore/core/evidence.py"]
+only_mutate = ["*/core/bounds.py", "*/core/estimates.py", "*/core/evidence.py"]
 pytest_add_cli_args_test_selection = [
-    "tests/core/test_bounds.py", "tests/core/test_counterexamples.py", "tests/core/test_evidence.py"
+    "tests/core/test_bounds.py",
+    "tests/core/test_counterexamples.py",
+    "tests/core/test_estimates.py",
+    "tests/core/test_evidence.py",
 ]
 pytest_add_cli_args = ["--tb=no"]
 """

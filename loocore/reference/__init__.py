@@ -16,6 +16,7 @@ from .bounds import (
     sphere,
 )
 from .classification import l2_svm_dual, l2_svm_primal, steinwart_dual, steinwart_primal
+from .estimates import group_residuals, group_span
 from .gradients import Gradients, l2_svm_gradients, l2_svr_gradients
 from .problems import Dual, LeftOut, Primal, features, left_out
 from .regression import l1_svr_dual, l1_svr_primal, l2_svr_dual, l2_svr_primal
@@ -32,6 +33,8 @@ __all__ = [
     "bayesian_evidence",
     "bayesian_primal",
     "features",
+    "group_residuals",
+    "group_span",
     "l1_svr_bounds",
     "l1_svr_dual",
     "l1_svr_primal",

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from hypothesis import settings
+from hypothesis import assume, settings
 from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
@@ -37,18 +37,41 @@ def assert_at_most(small, large, tolerance=EXACT):
     assert np.all(small <= large + tolerance * (1 + np.abs(large))), (small, large)
 
 
-def assert_optimal(p, s):
+def assert_optimal(p, s, tolerance=EXACT):
     """A feasible a, with a multiplier b that meets (3.1), is the optimum of a convex problem."""
     assert np.all((p.lower <= s.a) & (s.a <= p.upper))
     assert_close(s.a.sum() if p.offset else s.b, 0, EXACT, scale=abs(s.a).sum())
     assert_close(s.e, p.y - p.K @ s.a - s.b, EXACT, scale=abs(p.y).max())
-    slope, slack = p.y - p.K @ s.a - p.d * s.a - s.b, EXACT * abs(p.y).max()
+    slope, slack = p.y - p.K @ s.a - p.d * s.a - s.b, tolerance * abs(p.y).max()
     assert np.all((slope <= np.where(s.a < 0, -1, 1) * p.epsilon + slack) | (s.a == p.upper))
     assert np.all((slope >= np.where(s.a > 0, 1, -1) * p.epsilon - slack) | (s.a == p.lower))
 
 
-def central_differences(f, theta):
-    return np.array([(f(theta + h) - f(theta - h)) / (2 * STEP) for h in STEP * np.eye(len(theta))])
+def central_differences(f, theta, step=STEP):
+    return np.array([(f(theta + h) - f(theta - h)) / (2 * step) for h in step * np.eye(len(theta))])
+
+
+def gradient(J, *dK):
+    return np.array([J.ln_C, *(np.vdot(J.W, d) for d in dK), J.ln_epsilon])
+
+
+def assert_gradient(criterion, case, machine, step=STEP, tolerance=DIFFERENCE):
+    """Compare with finite differences, if no row changes its sign or status within the step."""
+
+    def fit(move):
+        return getattr(case.moved(move), machine)()
+
+    def face(solution):
+        return np.sign(solution.a) * solution.status
+
+    def value(move):
+        problem, solution = fit(move)
+        assume(np.array_equal(face(solution), face(here[1])))
+        return criterion(problem, solution).value
+
+    here = fit(np.zeros(3))
+    J, slopes = criterion(*here), central_differences(value, np.zeros(3), step)
+    assert_close(gradient(J, case.dK), slopes, tolerance, scale=J.value)
 
 
 def mask(rows, l):
@@ -94,8 +117,8 @@ class Case:
 
     def moved(self, step):
         """The same data, with ``step`` added to (ln C, ln sigma2, ln epsilon)."""
-        C, sigma2, epsilon = np.exp(step) * [self.C, self.sigma2, self.epsilon]
-        return replace(self, C=C, sigma2=sigma2, epsilon=epsilon)
+        C, sigma2, eps = np.exp(step)
+        return replace(self, C=self.C * C, sigma2=self.sigma2 * sigma2, epsilon=self.epsilon * eps)
 
     def l2_svr(self):
         return fitted(l2_svr(*self.svr))

@@ -21,18 +21,18 @@ from loocore.core.bounds import (
 from loocore.core.machines import l2_svr
 from tests.core.cases import (
     APPENDIX_F,
-    DIFFERENCE,
     EXACT,
     FIVE_POINTS,
     OBJECTIVE,
     PRINTED,
     TWIN,
     assert_close,
-    central_differences,
+    assert_gradient,
     classifications,
     costly,
     fitted,
     generators,
+    gradient,
     l1_regressions,
     mask,
     on_a_line,
@@ -40,10 +40,6 @@ from tests.core.cases import (
     scales,
     weighted,
 )
-
-
-def gradient(J, *dK):
-    return np.array([J.ln_C, *(np.vdot(J.W, d) for d in dK), J.ln_epsilon])
 
 
 def any_direction(rng, l):
@@ -122,33 +118,16 @@ def test_the_gradients_of_2_3_and_2_7_equal_their_twins(case):
     assert_close(gradient(MSP, case.dK), [*slow.modified_span, 0], TWIN, scale=MSP.value)
 
 
-def assert_differentiable(bound, case, machine):
-    def fit(step):
-        C, sigma2, epsilon = np.exp(step)
-        moved = replace(case, C=case.C * C, sigma2=case.sigma2 * sigma2)
-        return getattr(replace(moved, epsilon=case.epsilon * epsilon), machine)()
-
-    def value(step):
-        problem, solution = fit(step)
-        assume(np.array_equal(np.sign(solution.a), np.sign(here[1].a)))  # as Theorem 4 does
-        return bound(problem, solution).value
-
-    here = fit(np.zeros(3))
-    J = bound(*here)
-    slopes = central_differences(value, np.zeros(3))
-    assert_close(gradient(J, case.dK), slopes, DIFFERENCE, scale=J.value)
-
-
 @pytest.mark.parametrize("bound", [radius_margin, modified_span, span])
 @given(weighted(regressions(most=20)))
 def test_theorem_4_the_gradients_agree_with_finite_differences(bound, case):
-    assert_differentiable(bound, case, "l2_svr")
+    assert_gradient(bound, case, "l2_svr")
 
 
 @pytest.mark.parametrize("bound", [radius_margin, modified_span])
 @given(classifications(most=20))
 def test_theorem_4_for_classification(bound, case):
-    assert_differentiable(bound, case, "l2_svm")
+    assert_gradient(bound, case, "l2_svm")
 
 
 def test_five_points():

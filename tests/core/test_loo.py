@@ -78,14 +78,16 @@ def test_every_left_out_model_equals_a_cold_refit(machine, data, rng, grouped):
     p, s = fitted(build(data.draw(cases)))
     groups = some_groups(rng, len(p.y)) if grouped else np.arange(len(p.y))
     left_out = leave_out(p, s, groups if grouped else None)
+    # An update keeps the rounding of the coefficients that it starts from: 1e-16 times 1e6 of them.
+    tolerance = EXACT + 1e-10 * abs(s.a).max()
     for k, label in enumerate(np.unique(groups)):
         out, a, b = groups == label, left_out.a[k], left_out.b[k]
         f = p.y - solve(p.without(out)).e
         scale = np.ptp(p.y) + abs(f).max()
-        assert_optimal(p.without(out), replace(s, a=a, b=b, e=p.y - p.K @ a - b))
+        assert_optimal(p.without(out), replace(s, a=a, b=b, e=p.y - p.K @ a - b), tolerance)
         assert_close(left_out.predictions[out], p.K[out] @ a + b, EXACT, scale)
         # With d = 0 nothing limits the condition number, so two optimal fits can differ more.
-        assert_close(p.K @ a + b, f, EXACT if p.d.any() else TWIN, scale)
+        assert_close(p.K @ a + b, f, tolerance if p.d.any() else TWIN, scale)
 
 
 @given(regressions(most=25))

@@ -1,13 +1,16 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import lsq_linear, rosen, rosen_der
 
-from loocore.core.search import Point, quasi_newton, weak_wolfe
+from loocore.core.search import Point, descend, quasi_newton, weak_wolfe
 from tests.core.cases import EXACT, generators
 
-both = pytest.mark.parametrize("search", [quasi_newton, weak_wolfe])
+SEARCHES = quasi_newton, weak_wolfe, partial(descend, tolerance=1e-9)
+every_search = pytest.mark.parametrize("search", SEARCHES, ids=["paper", "weak_wolfe", "descend"])
 BOX = np.full(3, -8.0), np.full(3, 8.0)
 
 
@@ -32,7 +35,7 @@ def bowl(rng, centre):
     )
 
 
-@both
+@every_search
 @given(generators, st.sampled_from([3, 12]))
 def test_a_search_descends_inside_its_box_and_reports_what_it_did(search, rng, reach):
     (_, f), start = bowl(rng, rng.uniform(-reach, reach, 3)), rng.uniform(-8, 8, 3)
@@ -74,13 +77,14 @@ def test_the_search_stops_as_soon_as_5_5_holds(rng):
     assert stops[-1] or found.best.value < 1 + 1e-5  # the next step could only have met (5.5)
 
 
+@pytest.mark.parametrize("search", SEARCHES[1:], ids=["weak_wolfe", "descend"])
 @given(generators)
-def test_weak_wolfe_finds_the_minimum_on_the_faces_of_the_box(rng):
+def test_a_minimum_on_the_faces_of_the_box_is_found(search, rng):
     centre = rng.uniform(-12, 12, 3)
     R, f = bowl(rng, centre)
     best = lsq_linear(R, R @ centre, BOX, method="bvls").x
     # It stops on a gain of 1e-7, and what is left to gain can be a good many such steps.
-    assert weak_wolfe(f, np.zeros(3), *BOX).best.value == pytest.approx(f.value(best), rel=1e-4)
+    assert search(f, np.zeros(3), *BOX).best.value == pytest.approx(f.value(best), rel=1e-4)
 
 
 @given(generators)
@@ -96,7 +100,7 @@ def test_weak_wolfe_finds_a_minimum_at_a_kink(rng):
     assert found.best.value == pytest.approx(1, abs=1e-4)  # as above
 
 
-@both
+@every_search
 def test_a_search_that_starts_at_the_minimum_stays_there(search):
     found = search(Recorded(rosen, rosen_der), np.ones(3), *BOX)
     assert found.converged
@@ -106,3 +110,31 @@ def test_a_search_that_starts_at_the_minimum_stays_there(search):
 def test_a_search_that_runs_out_of_iterations_says_so():
     slope = Recorded(lambda theta: theta[0], np.ones_like)
     assert not quasi_newton(slope, np.zeros(1), np.array([-1e6]), np.array([1e6])).converged
+
+
+@given(generators)
+def test_descend_takes_short_steps_and_holds_a_fixed_parameter(rng):
+    _, f = bowl(rng, rng.uniform(-7, 7, 3))
+    found = descend(f, np.zeros(3), np.array([-99, 1, -99]), np.array([99, 1, 99]), tolerance=1e-9)
+    assert abs(np.diff(found.path, axis=0)).max() <= 3 + EXACT
+    assert all(point.theta[1] == 1 for point in f.points)
+    assert found.best.gradient[[0, 2]] == pytest.approx(0, abs=1e-2)  # 1e-6 above the minimum
+
+
+@given(st.integers(1, 12))
+def test_descend_stops_when_told_to_and_goes_on_from_a_point(budget):
+    f = Recorded(rosen, rosen_der)
+    found = descend(f, np.zeros(3), *BOX, tolerance=0, stop=lambda: len(f.points) >= budget)
+    assert not found.converged
+    assert found.function_evaluations == len(f.points) == budget
+    assert found.best.value == min(point.value for point in f.points)
+    resumed = descend(f, found.best, *BOX, tolerance=1e-9)
+    assert resumed.function_evaluations == len(f.points) - budget
+    assert resumed.best.value < found.best.value
+
+
+def test_descend_ends_when_two_iterations_gain_less_than_the_tolerance():
+    found = descend(Recorded(rosen, rosen_der), np.full(3, -2.0), *BOX, tolerance=0.05)
+    gains = found.values[:-2] - found.values[2:]
+    assert found.converged
+    assert gains[-1] < 0.05 <= gains[:-1].min()

@@ -56,8 +56,7 @@ def test_the_solution_meets_3_1_with_no_duality_gap(machine, data):
 def test_a_warm_start_changes_nothing_but_the_cost(machine, data, rng, distance):
     cases, build = MACHINES[machine]
     case = data.draw(cases)
-    C, sigma2, epsilon = np.exp(rng.uniform(-distance, distance, 3))
-    other = replace(case, C=case.C * C, sigma2=case.sigma2 * sigma2, epsilon=case.epsilon * epsilon)
+    other = case.moved(rng.uniform(-distance, distance, 3))
     problem = build(case)
     assert_optimal(problem, solve(problem, start=solve(build(other))))
 
