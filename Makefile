@@ -50,7 +50,8 @@ reproduce: $(VENV)/.bench ## redo the stored results (hours; resumes), or some: 
 	$(VENV)/bin/python -m loocore.studies --fresh --resume $(ARGS)
 
 bench: $(VENV)/.bench ## time AutoSVR and its peers, one at a time
-	$(VENV)/bin/python -m loocore.studies speed scaling large --jobs 1 --fresh $(ARGS)
+	$(VENV)/bin/python -m loocore.studies speed overhead scaling large --jobs 1 --fresh $(ARGS)
+	$(VENV)/bin/python -m loocore.studies.targets
 
 pins: | $(READY) ## rewrite requirements.txt from pyproject.toml; ARGS=--upgrade takes newer versions
 	$(VENV)/bin/uv pip compile pyproject.toml --extra dev --extra mutants --output-file requirements.txt \

@@ -38,6 +38,8 @@ def make(name: str, features: int, seed: int = 0) -> TransformedTargetRegressor:
         An exact Gaussian process: Matérn 3/2, with a length scale for each feature, plus noise.
     ``"boosting"``
         Histogram gradient boosting at its defaults.
+    ``"svr"``
+        One SVR at its defaults: no peer, but the yardstick on tables too large for the others.
     """
     match name:
         case "grid":
@@ -55,6 +57,8 @@ def make(name: str, features: int, seed: int = 0) -> TransformedTargetRegressor:
             peer = _GPyTorch()
         case "boosting":
             peer = HistGradientBoostingRegressor(random_state=seed)
+        case "svr":
+            peer = SVR()
         case _:
             raise ValueError(f"There is no peer called {name!r}. Choose from {', '.join(PEERS)}.")
     return TransformedTargetRegressor(
@@ -67,7 +71,7 @@ def evaluations(model: TransformedTargetRegressor) -> int:
     peer = model.regressor_[-1]
     if isinstance(peer, GridSearchCV | HalvingGridSearchCV):
         return len(peer.cv_results_["params"])
-    return 0 if isinstance(peer, HistGradientBoostingRegressor) else int(peer.evaluations_)
+    return int(getattr(peer, "evaluations_", 0))
 
 
 def _grid(features: int) -> dict[str, list[float]]:
