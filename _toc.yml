@@ -3,10 +3,10 @@ root: book/index
 defaults:
   numbered: 1
 parts:
-#  - caption: Use it
-#    chapters:
+  - caption: Use it
+    chapters:
 #      - file: book/use/own-data
-#      - file: book/use/command-line
+      - file: book/use/command-line
   - caption: Bounds on the leave-one-out error
     chapters:
       - file: book/bounds/svr
@@ -16,15 +16,15 @@ parts:
       - file: book/bounds/smoothness
       - file: book/bounds/gradients
       - file: book/bounds/search
-#  - caption: Other machines
-#    chapters:
-#      - file: book/machines/classification
-#      - file: book/machines/l1-svr
-#      - file: book/machines/bayesian
-#  - caption: The experiments, repeated
-#    chapters:
-#      - file: book/experiments/tables
-#      - file: book/experiments/tightness
+  - caption: Other machines
+    chapters:
+      - file: book/machines/classification
+      - file: book/machines/l1-svr
+      - file: book/machines/bayesian
+  - caption: The experiments, repeated
+    chapters:
+      - file: book/experiments/tables
+      - file: book/experiments/tightness
 #  - caption: How many support vectors?
 #    chapters:
 #      - file: book/sparseness/question
@@ -41,8 +41,8 @@ parts:
 #      - file: book/beyond/large
   - caption: Check it
     chapters:
-#      - file: book/check/verdicts
-#      - file: book/check/errata
+      - file: book/check/verdicts
+      - file: book/check/errata
 #      - file: book/check/claims
       - file: book/check/notation
 #      - file: book/check/api
