@@ -247,9 +247,9 @@ def _tidy(p: Problem, s: Solution) -> Solution:
     tie = ROUNDING * max(abs(s.a).max(), usual) * (1 if p.d.any() else 100)
     free = abs(s.piece) == 1
     z = np.where(s.a < 0, -1, 1) if p.epsilon == 0 else s.piece
-    piece = np.select(
-        [~free, s.a >= p.upper - tie, s.a <= p.lower + tie, z * s.a <= tie], [s.piece, 2, -2, 0], z
-    )
+    piece = np.where(z * s.a <= tie, 0, z)
+    piece[s.a <= p.lower + tie], piece[s.a >= p.upper - tie] = -2, 2
+    piece = np.where(free, piece, s.piece)
     still_free = abs(piece) == 1
     a = np.where(still_free, s.a, p.pinned(piece))
     shift = 0.0

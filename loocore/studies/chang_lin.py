@@ -4,12 +4,25 @@ Features are mapped onto [−1, 1] over the whole file and the target is left ra
 collection. A set of more than 1,000 rows is represented by one seeded draw of 1,000.
 """
 
-__all__ = ["GRID", "METHODS", "bayesian", "by_bound", "by_grid", "run", "split", "tasks"]
+__all__ = [
+    "GRID",
+    "METHODS",
+    "bayesian",
+    "by_bound",
+    "by_grid",
+    "evidence_objective",
+    "run",
+    "split",
+    "tasks",
+    "without_jumps",
+]
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from sklearn import config_context
+from sklearn.svm import SVR
 
 from loocore import datasets
 from loocore.core import protocol
@@ -18,7 +31,7 @@ from loocore.core.evidence import evidence
 from loocore.core.kernels import radial, rbf
 from loocore.core.linalg import Array
 from loocore.core.machines import bayesian_svr, l1_svr, l2_svr
-from loocore.core.search import Point, Search, quasi_newton
+from loocore.core.search import Objective, Point, Search, quasi_newton
 from loocore.core.solver import solve
 from loocore.studies.runner import Checkpoint, Row
 
@@ -28,6 +41,7 @@ SMALL = ("pyrim", "triazines", "mpg", "housing")
 LARGE_GRID_SPLITS = {"l2_cv": 5, "l1_cv": 2}  #: On the sets of 1,000 rows
 GRID = (np.arange(-8, 9), np.arange(-8, 9), np.arange(-8, 0))  #: ln C, ln σ², ln ε
 FOLDS = 5
+LIBSVM_ROWS = 200  #: With fewer rows the L1 grid uses LIBSVM, which is then the quicker
 GRID_TOLERANCE = 1e-5  #: For the L1 fits, times the range of y. LIBSVM's default is 1e-3, absolute
 
 
@@ -72,34 +86,37 @@ def _plane(X: Array, y: Array, machine: protocol.Machine, ln_sigma2: float) -> A
         K_in, K_out, s = K[np.ix_(~out, ~out)], K[np.ix_(out, ~out)], None
         for i, C in enumerate(np.exp(GRID[0])):
             for step, j in enumerate(range(len(GRID[2]))[:: (-1) ** i]):
-                problem = machine(K_in, y[~out], C, np.exp(GRID[2][j]))
-                s = solve(problem, s, GRID_TOLERANCE, same_matrix=step > 0)
-                errors[i, j] += ((K_out @ s.a + s.b - y[out]) ** 2).sum()
+                epsilon = np.exp(GRID[2][j])
+                if machine is l1_svr and len(y) < LIBSVM_ROWS:
+                    a, b = _libsvm(K_in, y[~out], C, epsilon)
+                else:
+                    problem = machine(K_in, y[~out], C, epsilon)
+                    s = solve(problem, s, GRID_TOLERANCE, same_matrix=step > 0)
+                    a, b = s.a, s.b
+                errors[i, j] += ((K_out @ a + b - y[out]) ** 2).sum()
     return errors / len(y)
 
 
+def _libsvm(K: Array, y: Array, C: float, epsilon: float) -> tuple[Array, float]:
+    """Return a and b of an L1-SVR, by LIBSVM."""
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        svr = SVR(kernel="precomputed", C=C, epsilon=epsilon, tol=GRID_TOLERANCE * np.ptp(y))
+        svr.fit(K, y)
+    a = np.zeros(len(y))
+    a[svr.support_] = svr.dual_coef_[0]
+    return a, svr.intercept_[0]
+
+
 def bayesian(X: Array, y: Array) -> Tuned:
-    """Tune a Bayesian SVR by its evidence, in θ = ln (C, σ², ε, κ₀, κ_b), with kernel (5.2).
+    """Tune a Bayesian SVR by the gradient of its evidence.
 
     X and y are standardised first, and the parameters refer to them so.
     """
     centre, scale = X.mean(axis=0), np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1)
     Z, t = (X - centre) / scale, (y - y.mean()) / y.std()
-    beta = 0.5 if len(y) < 200 else 0.3
-
-    def evaluate(theta: Array, near: Point | None) -> Point:
-        C, sigma2, epsilon, kappa_0, kappa_b = np.exp(theta)
-        kernel = radial("rbf", Z, sigma2)
-        problem = bayesian_svr(kappa_0 * kernel.K + kappa_b, t, C, epsilon, beta)
-        solution = solve(problem, near.state if near else None)
-        V = evidence(problem, solution)
-        width, height = kappa_0 * kernel.contract(V.W).sum(), kappa_0 * (V.W * kernel.K).sum()
-        gradient = np.array([V.ln_C, width, V.ln_epsilon, height, kappa_b * V.W.sum()])
-        # For each row, so that the first step, along the gradient itself, is of a sane length.
-        return Point(theta, V.value / len(t), gradient / len(t), solution)
-
+    objective = without_jumps(evidence_objective(Z, t, beta=0.5 if len(y) < 200 else 0.3))
     start, box = np.log([1, X.shape[1], 0.05, 1, 10]), np.full(5, 8.0)
-    search = quasi_newton(evaluate, start, -box, box)
+    search = quasi_newton(objective, start, -box, box)
     (_, sigma2, _, kappa_0, kappa_b), a = np.exp(search.best.theta), search.best.state.a
 
     def predict(X_new: Array) -> Array:
@@ -107,6 +124,38 @@ def bayesian(X: Array, y: Array) -> Tuned:
         return np.asarray(y.mean() + y.std() * (K @ a))
 
     return Tuned(predict, _named(search.best.theta) | _cost(search))
+
+
+def evidence_objective(X: Array, y: Array, beta: float) -> Objective:
+    """Return V/l as a function of θ = ln (C, σ², ε, κ₀, κ_b), with kernel (5.2).
+
+    Dividing by l keeps the first step, which is the gradient itself, to a sane length.
+    """
+
+    def evaluate(theta: Array, near: Point | None) -> Point:
+        C, sigma2, epsilon, kappa_0, kappa_b = np.exp(theta)
+        kernel = radial("rbf", X, sigma2)
+        problem = bayesian_svr(kappa_0 * kernel.K + kappa_b, y, C, epsilon, beta)
+        solution = solve(problem, near.state if near else None)
+        V = evidence(problem, solution)
+        width, height = kappa_0 * kernel.contract(V.W).sum(), kappa_0 * (V.W * kernel.K).sum()
+        gradient = np.array([V.ln_C, width, V.ln_epsilon, height, kappa_b * V.W.sum()])
+        return Point(theta, V.value / len(y), gradient / len(y), solution)
+
+    return evaluate
+
+
+def without_jumps(objective: Objective) -> Objective:
+    """Judge each step by the mean of the slopes at its two ends, so that no jump can block it."""
+
+    def evaluate(theta: Array, near: Point | None) -> Point:
+        new = objective(theta, near)
+        if near is None:
+            return new
+        change = (near.gradient + new.gradient) @ (theta - near.theta) / 2
+        return replace(new, value=near.value + float(change))
+
+    return evaluate
 
 
 def _tuned(X: Array, y: Array, machine: protocol.Machine, theta: Array, cost: Row) -> Tuned:
