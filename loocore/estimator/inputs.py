@@ -84,9 +84,13 @@ def _widths(sigma2: Any, columns: int) -> float | Array | None:
 
 def features(svr: BaseEstimator, X: Any, *, training: bool) -> Array:
     """Return X as a dense array. In training record its columns, and later insist on them."""
-    X = validate_data(
-        svr, X, reset=training, dtype=np.float64, accept_sparse="csr", ensure_all_finite=False
-    )
+    try:
+        X = validate_data(
+            svr, X, reset=training, dtype=np.float64, accept_sparse="csr", ensure_all_finite=False
+        )
+    except ValueError as error:
+        _refuse_words(X, error)
+        raise
     memory.require(
         (5 * training + sparse.issparse(X)) * X.shape[0] * X.shape[1],
         f"A table of {X.shape[0]:,} rows and {X.shape[1]:,} columns",
@@ -148,6 +152,18 @@ def check_coverage(coverage: Any) -> float:
     if not (_is_positive(coverage) and coverage < 1):
         raise ValueError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
     return float(coverage)
+
+
+def _refuse_words(X: Any, error: ValueError) -> None:
+    """If the error is about a cell of text, say where that cell is."""
+    if "could not convert string" in str(error) and np.ndim(X) == 2:
+        for (row, column), cell in np.ndenumerate(np.asarray(X, dtype=object)):
+            if isinstance(cell, str) and str(error).endswith(repr(cell)):
+                name = X.columns[column] if hasattr(X, "columns") else column
+                raise ValueError(
+                    f"X contains the text {cell!r} in row {row}, column {name!r}. Drop the column, "
+                    "or encode it as numbers, for example with OneHotEncoder."
+                ) from error
 
 
 def _refuse_gaps(name: str, values: Array, columns: Any = None) -> None:

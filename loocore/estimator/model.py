@@ -79,9 +79,11 @@ class Model:
 
         An exact fit gives the jackknife+ of Barber, Candès, Ramdas and Tibshirani (2021): each
         training row votes with its left-out model's prediction, give or take its left-out error.
-        An approximate fit lets the full model stand in for all of those models.
+        An approximate fit lets the full model stand in for all of those models. The errors are
+        first enlarged by the optimism that tuning many widths has put into them.
         """
         (errors, weights), fit = self._errors(), self.fit
+        errors *= self.report.optimism
         level = coverage * (len(errors) + 1) / len(errors) - 1e-12  # the new row votes too
         if level > 1:
             return np.full((2, len(Z)), [[-np.inf], [np.inf]])

@@ -63,9 +63,12 @@ def _facts(model: Model, groups: int) -> dict[str, str]:
         "rows": f"{rows:,}" + (f" in {groups:,} groups" if groups < rows else "") + f"; {size}",
         "parameters": parameters,
         left_out: f"RMSE {rmse:.4g}, MAE {mae:.4g}, Q² {q2:.3f}",
-        "search": f"{report.stop_reason}, after {len(report.errors)} evaluations",
-        "span is exact": f"for {fit.signs_kept:.0%} of the left-out fits (Theorem 2's assumption)",
+        "search": f"{report.stop_reason}; evaluations: {len(report.errors)}",
+        "signs kept": f"in {fit.signs_kept:.0%} of the left-out fits (Theorem 2's assumption)",
     }
+    if report.optimism > 1.05:
+        more = report.optimism - 1
+        facts["few rows"] = f"for so many widths: expect errors {more:.0%} larger, or more"
     if report.near_duplicates:
         facts["near-duplicates"] = f"{report.near_duplicates:,} rows, which may flatter the error"
     return facts

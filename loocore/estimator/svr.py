@@ -69,6 +69,8 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         Pooled over ``loo_predictions_``, with the weights.
     signs_kept_ : float
         The share of the left-out fits in which no other row changed sides, as Theorem 2 assumes.
+    n_support_ : int
+        The number of support vectors.
     converged_ : bool
         False if the search ran out of time or stopped at a limit; ``stop_reason_`` says which.
     evaluations_ : int
@@ -130,6 +132,9 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         weights = inputs.row_weights(sample_weight, len(X))
         labels, counts, columns = inputs.labels(groups, weights), weights > 0, y.reshape(len(y), -1)
         check_memory(settings, int(counts.sum()), columns.shape[1])
+        if self.kernel == "tanimoto" and X.min() < 0:
+            row, column = np.argwhere(X < 0)[0]
+            raise ValueError(f"Fingerprints cannot be negative, as in row {row}, column {column}.")
         if self.kernel == "precomputed":
             check_kernel(X, tolerance=1e-6)  # it may have been stored in single precision
 
@@ -176,6 +181,7 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.kernel_ = each(lambda model: model.fit.parameters.kernel.name)
         self.loo_predictions_ = each(lambda model: model.loo_predictions).T
         self.loo_rmse_, self.loo_mae_, self.loo_q2_ = np.transpose(each(lambda model: model.scores))
+        self.n_support_ = each(lambda model: int(np.count_nonzero(model.fit.a)))
         self.signs_kept_ = each(lambda model: model.fit.signs_kept)
         self.stop_reason_ = each(lambda model: model.report.stop_reason)
         self.converged_ = self.stop_reason_ == "converged"
@@ -189,8 +195,9 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> tuple[Array, Array]:
         """Return the lower and upper ends of jackknife+ intervals for new observations.
 
-        The coverage holds on average over new rows like the training rows. The ends are infinite
-        if there are too few training rows to promise it: 9 for 90%, and 99 for 99%.
+        The coverage is an average over new rows like the training rows. It is usually close to
+        what you ask, but tuning voids any guarantee. The ends are infinite with too few training
+        rows: 90% takes 9, and 99% takes 99.
         """
         coverage = inputs.check_coverage(coverage)
         lower, upper = self._apply(self._features(X), lambda model, Z: model.interval(Z, coverage))

@@ -71,7 +71,7 @@ def train(raw: Data, settings: Settings, expired: Callable[[], bool], verbose: b
 
     model = Model(fit, report, raw.y, raw.weights, centre, scale)
     for message, category in _concerns(model):
-        warnings.warn(message, category, stacklevel=3)
+        warnings.warn(message, category, stacklevel=4)
     return model
 
 

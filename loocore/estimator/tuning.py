@@ -43,6 +43,7 @@ class Report:
     stages: list[str]  #: The stage of each evaluation
     errors: Array  #: The criterion at each evaluation: a mean absolute error, in standard units
     near_duplicates: int  #: Among the rows that the search used
+    optimism: float  #: The factor by which tuning the widths has flattered the left-out errors
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class Tuner:
         deltas = np.zeros(self.data.Z.shape[1] if Kernel(self.first_kernel).profile else 0)
         start = np.append([self.ln_unit + 2, 0, np.log(self.variance)], deltas)
         if not self.data.y.any():
-            nothing = Report("converged", [], np.empty(0), 0)
+            nothing = Report("converged", [], np.empty(0), 0, 1.0)
             return self._parameters(self.first_kernel, self.settings.loss, start), nothing
         best = self._stage("first search", self.first_kernel, "l2", start)
         for improve in (self._free_the_widths, self._try_rbf):
@@ -121,7 +122,11 @@ class Tuner:
         parameters = self._parameters(best.kernel, best.loss, best.theta)
         stages, errors = zip(*self.history, strict=True)
         reason = self._stop_reason(best, parameters.kernel)
-        return parameters, Report(reason, list(stages), np.array(errors), self.near_duplicates)
+        # Akaike: each parameter fitted takes 1 off l ln J. A width counts as far as it has moved.
+        fitted = np.minimum(best.theta[3:] ** 2 / _WIDTH_VARIANCE, 1).sum()
+        optimism = float(np.exp(fitted / len(np.unique(self.all_rows.groups))))
+        report = Report(reason, list(stages), np.array(errors), self.near_duplicates, optimism)
+        return parameters, report
 
     def C_range(self, C: float) -> tuple[float, float]:
         """Return the range around C in which to tune it again, for more rows."""

@@ -69,6 +69,8 @@ def with_value(array, where, value):
         ({}, {"X": FRAME.mask(FRAME == X[5, 1])}, "NaN in row 5, column 'heat'"),
         ({}, {"X": FRAME.astype("Float64").mask(FRAME == X[5, 1])}, "row 5, column 'heat'"),
         ({}, {"y": with_value(y, 7, np.inf)}, "y contains infinity in row 7"),
+        ({}, {"X": FRAME.assign(solvent="water")}, "text 'water' in row 0, column 'solvent'"),
+        ({"kernel": "tanimoto"}, {}, "cannot be negative"),
         ({}, {"y": y[1:]}, "X has 200 rows, but y has 199"),
         ({}, {"X": X[:, 0]}, "Expected 2D array"),
         ({}, {"X": X[:2], "y": y[:2]}, "Too few rows"),

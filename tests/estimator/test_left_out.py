@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from loocore import AutoSVR
+from loocore import AutoSVR, datasets
 from tests.estimator.data import X, X_test, base, close, rmse, y, y_test
 
 FIXED = {"C": 10.0, "sigma2": 2.0, "kernel": "rbf", "standardize": False}
@@ -58,6 +58,15 @@ def test_intervals_cover_what_they_promise():
         widths.append(upper - lower)
     assert 0.87 <= np.mean(covered) <= 0.93
     assert np.mean(widths) < 0.6
+
+
+def test_intervals_allow_for_widths_tuned_on_few_rows():
+    rows, target = datasets.friedman(60, 0)
+    tuned = AutoSVR().fit(rows, target)
+    fixed = AutoSVR(tuned.C_, tuned.sigma2_, kernel=tuned.kernel_).fit(rows, target)
+    widths = [np.ptp(svr.predict_interval(rows), axis=0).mean() for svr in (tuned, fixed)]
+    assert 1.05 < widths[0] / widths[1] < np.exp(10 / 60)  # ten widths at most
+    assert "few rows" in tuned.summary()
 
 
 def test_too_few_rows_promise_nothing():
