@@ -73,12 +73,12 @@ def measure(
 
 
 def tasks() -> list[Row]:
-    """List the rows, the small samples first."""
+    """List the rows, the small samples first. L2 on the ramp has twice the samples."""
     return [
         dict(zip(("design", "loss", "kernel", "offset"), curve), n=n, sample=sample)
         for n in SIZES
         for curve in CURVES
-        for sample in range(SAMPLES)
+        for sample in range(2 * SAMPLES if curve[:2] == ("ramp", "l2") else SAMPLES)
     ]
 
 

@@ -13,7 +13,7 @@ LEVELS = {"ramp": (0.1, 0.3, 0.5, 0.7, 0.9), "steps": (0.05, 0.1, 0.2, 0.3, 0.4)
 def tasks() -> list[Row]:
     """List the rows. The level is the ramp's half-width, or the chance of a flip on the steps."""
     return [
-        {"family": family, "level": level, "loss": loss, "n": 2000, "sample": sample}
+        {"family": family, "level": level, "loss": loss, "n": 1000, "sample": sample}
         for family, levels in LEVELS.items()
         for level in levels
         for loss in ("l1", "l2")

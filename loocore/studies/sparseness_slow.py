@@ -1,4 +1,4 @@
-"""The fraction of support vectors on the ramp, under a schedule slow enough for Theorem 3.1."""
+"""The L1-SVM's support vectors on the ramp, under a schedule slow enough for Theorem 3.1."""
 
 __all__ = ["run", "schedule", "tasks"]
 
@@ -14,12 +14,7 @@ def schedule(n: int) -> float:
 
 def tasks() -> list[Row]:
     """List the rows, the small samples first."""
-    return [
-        {"loss": loss, "n": n, "sample": sample}
-        for n in SIZES
-        for loss in ("l1", "l2")
-        for sample in range(SAMPLES)
-    ]
+    return [{"loss": "l1", "n": n, "sample": sample} for n in SIZES for sample in range(SAMPLES)]
 
 
 def run(task: Row, checkpoint: Checkpoint) -> Row:
