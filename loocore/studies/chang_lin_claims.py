@@ -1,0 +1,153 @@
+"""The claims of Chang and Lin's Section 5, each judged from the stored runs.
+
+A claim is "Reproduced" if it holds on every set, "Partly" if on some, and "Not" if on none.
+"""
+
+__all__ = ["MARGIN", "Claim", "about_figures", "about_tables"]
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from loocore.studies import chang_lin_tables as paper
+from loocore.studies.chang_lin_tables import LABELS, against_table_2, paired
+
+MARGIN = 0.1  #: A test error less than this much above another is "as good"
+
+
+class Claim(NamedTuple):
+    """What the paper says, what we find, and the verdict."""
+
+    says: str
+    found: str
+    verdict: str
+
+
+def about_tables(runs: pd.DataFrame, draws: pd.DataFrame) -> list[Claim]:
+    """Judge Tables 2 to 5, from the studies ``chang_lin`` and ``chang_lin_draws``."""
+    return [
+        *(_means(runs, draws, method) for method in ("msp", "l2_cv")),
+        _rm_is_worst(runs),
+        *(_as_good(runs, rival) for rival in ("l2_cv", "l1_cv", "bsvr")),
+        _parameters_differ(runs),
+        *(_cheaper(runs, grid) for grid in ("l2_cv", "l1_cv")),
+        _msp_is_slower(runs),
+        _few_evaluations(runs),
+    ]
+
+
+def about_figures(etas: pd.DataFrame, bounds: pd.DataFrame) -> list[Claim]:
+    """Judge Figures 1 and 2, from the studies ``chang_lin_eta`` and ``chang_lin_tightness``."""
+    mse = etas.pivot_table("mse", "eta", "dataset")
+    excess = mse / mse.loc[0.1] - 1
+    small, large = abs(excess.loc[:0.1]).max(), excess.iloc[-1]
+    span_off, off = (abs(bounds[name] / bounds.loo - 1) for name in ("span", "modified_span"))
+    loose = bounds.radius_margin / bounds.loo
+    return [
+        _judge(
+            r"Figure 1: a small $\eta$ is safe",
+            rf"Below $\eta = 0.1$ the test error changes by {small.max():.0%} at most",
+            small < MARGIN,
+        ),
+        _judge(
+            r"Figure 1: a large $\eta$ does harm",
+            rf"At $\eta = {large.name:g}$ it is {large.min():.0%} to {large.max():.0%} higher",
+            large > MARGIN,
+        ),
+        _judge(
+            "Figure 2: MSP is close to the leave-one-out error",
+            f"Within {MARGIN:.0%} at {_count(off < MARGIN)} values of $C$, and {off.max():.0%} "
+            f"away at worst. The plain span is within {span_off.max():.1%}",
+            off < MARGIN,
+        ),
+        _judge(
+            "Figure 2: RM is not, when $C$ is large",
+            f"At the largest $C$ it is {loose.iloc[-1]:,.0f} times the error",
+            loose.iloc[-1:] > 10,
+        ),
+    ]
+
+
+def _means(runs: pd.DataFrame, draws: pd.DataFrame, method: str) -> Claim:
+    account = against_table_2(runs, draws, method).account
+    found = f"Within {paper.CLOSE:.0%} on {_count(account == 'close')} sets"
+    found += _on("Within the spread of splits or draws", account.isin(["splits", "draws"]))
+    found += _on("Unexplained", account == "nothing")
+    return _judge(f"Table 2: the errors of {LABELS[method]}", found, account != "nothing")
+
+
+def _rm_is_worst(runs: pd.DataFrame) -> Claim:
+    rivals = pd.concat([paired(runs, "rm", rival) for rival in LABELS if rival != "rm"])
+    worst, msp = rivals.excess.groupby("dataset").min() > 0, paired(runs, "rm", "msp")
+    found = (
+        f"The worst of all on {_count(worst)} sets, and measurably worse than MSP on "
+        f"{(msp.low > 0).sum()}. Its error is {_range(1 + msp.excess, '.1f')} times MSP's"
+    )
+    return _judge("RM is clearly the worst", found, worst & (msp.low > 0))
+
+
+def _as_good(runs: pd.DataFrame, rival: str) -> Claim:
+    msp = paired(runs, "msp", rival)
+    found = f"Shown to be less than {MARGIN:.0%} worse on {_count(msp.high < MARGIN)} sets"
+    found += _on("Measurably worse", msp.low > 0) + _on("Measurably better", msp.high < 0)
+    undecided = ~(msp.high < MARGIN) & ~(msp.low > 0)
+    found += _on("Undecided", undecided)
+    claim = _judge(f"MSP is as good as {LABELS[rival]}", found, msp.high < MARGIN)
+    return claim._replace(verdict="Undecided") if len(msp) and undecided.all() else claim
+
+
+def _parameters_differ(runs: pd.DataFrame) -> Claim:
+    ln_C = runs.pivot_table("ln_C", ["dataset", "split"], "method")
+    ln_C = ln_C.reindex(columns=["msp", "l2_cv"]).dropna()
+    apart = abs(ln_C.msp - ln_C.l2_cv).groupby("dataset").mean()
+    found = (
+        rf"MSP and L2 CV differ in $\ln C$ by {_range(apart, '.1f')} on average: by more than a "
+        f"step of the grid on {_count(apart > 1)} sets"
+    )
+    return _judge("Table 3: equally good methods choose distinct parameters", found, apart > 1)
+
+
+def _cheaper(runs: pd.DataFrame, grid: str) -> Claim:
+    ours = {m: 1 + paired(runs, grid, m, "cpu_seconds").excess for m in ("rm", "msp")}
+    printed = paper.TABLE_4[grid] / paper.TABLE_4.msp
+    found = (
+        f"The grid takes {_range(ours['rm'], ',.0f')} times as long as RM, and "
+        f"{_range(ours['msp'], ',.0f')} as MSP (printed: {_range(printed, '.0f')})"
+    )
+    holds = (ours["rm"] >= printed.min()) & (ours["msp"] >= printed.min())
+    return _judge(f"Table 4: the bounds are far cheaper than {LABELS[grid]}", found, holds)
+
+
+def _msp_is_slower(runs: pd.DataFrame) -> Claim:
+    ratio = 1 + paired(runs, "msp", "rm", "cpu_seconds").excess
+    printed = paper.TABLE_4.msp / paper.TABLE_4.rm
+    found = (
+        f"Slower on {_count(ratio > 1)} sets. It takes {_range(ratio, '.1f')} times as long "
+        f"(printed: {_range(printed, '.1f')})"
+    )
+    return _judge("Table 4: MSP is slower than RM", found, ratio > 1)
+
+
+def _few_evaluations(runs: pd.DataFrame) -> Claim:
+    ours = runs[runs.method.isin(["rm", "msp"])].groupby(["dataset", "method"]).evaluations.mean()
+    printed = paper.TABLE_5_FEV.stack()
+    found = f"{_range(ours, '.0f')} on average (printed: {_range(printed, '.0f')})"
+    return _judge("Table 5: a search takes a few dozen fits", found, ours < 100)
+
+
+def _judge(says: str, found: str, holds: pd.Series) -> Claim:
+    if holds.empty:
+        return Claim(says, "No stored runs", "Not measured")
+    return Claim(says, found, "Reproduced" if holds.all() else "Partly" if holds.any() else "Not")
+
+
+def _count(holds: pd.Series) -> str:
+    return f"{holds.sum()} of {len(holds)}"
+
+
+def _on(finding: str, holds: pd.Series) -> str:
+    return f". {finding} on {', '.join(holds.index[holds])}" if holds.any() else ""
+
+
+def _range(values: pd.Series, fmt: str) -> str:
+    return f"{values.min():{fmt}} to {values.max():{fmt}}"

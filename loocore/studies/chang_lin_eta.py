@@ -1,0 +1,27 @@
+"""Figure 1 of Chang and Lin: the test error of tuning by the modified span, as η varies."""
+
+__all__ = ["DATASETS", "ETAS", "run", "tasks"]
+
+from functools import partial
+
+import numpy as np
+
+from loocore.core.bounds import modified_span
+from loocore.studies.chang_lin import by_bound, split
+from loocore.studies.runner import Checkpoint, Row
+
+DATASETS = ("mpg", "housing", "add10", "cpusmall")
+ETAS = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
+
+
+def tasks() -> list[Row]:
+    """List the rows. Like the paper, we use the first split alone."""
+    return [{"dataset": dataset, "eta": eta} for dataset in DATASETS for eta in ETAS]
+
+
+def run(task: Row, checkpoint: Checkpoint) -> Row:
+    """Tune with one η, and test."""
+    X, y, X_test, y_test = split(task["dataset"], 0)
+    tuned = by_bound(X, y, partial(modified_span, eta=task["eta"]))
+    mse = np.mean((tuned.predict(X_test) - y_test) ** 2)
+    return {"seed": 0, "mse": float(mse)} | tuned.columns
