@@ -67,6 +67,8 @@ COLORS = {
     "grid": ORANGE,
     "optuna": PINK,
     "gp": GREEN,
+    "gpytorch": OLIVE,
+    "halving": RED,
     "boosting": BROWN,
     # Limits, diagonals and other lines to read the rest against.
     "guide": GREY,
@@ -141,6 +143,7 @@ def slider(
     move = "parentNode.querySelectorAll('.frame').forEach((f, i) => f.hidden = i != this.value)"
     control = (
         f'<input type="range" max="{len(frames) - 1}" value="{start}" oninput="{move}" '
+        'data-lm-suppress-shortcuts="true" '  # or JupyterLab takes the arrow keys
         'aria-label="Move the figure" autocomplete="off" style="width:min(85%,24rem);height:2rem">'
     )
     _figure("".join(frames) + control, caption)

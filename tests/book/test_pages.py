@@ -46,6 +46,7 @@ def browser():
 @pytest.fixture
 def tab(browser):
     with browser.new_page() as tab:
+        tab.set_default_timeout(180_000)  # a guard against hanging, on however busy a machine
         yield tab
 
 
