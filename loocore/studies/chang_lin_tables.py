@@ -99,7 +99,8 @@ def against_table_2(runs: pd.DataFrame, draws: pd.DataFrame, method: str) -> pd.
     ``account`` is the first that applies, or else "nothing":
 
     - "close": they differ by at most ``CLOSE``.
-    - "splits": they differ by at most two of ``error``, the standard error over splits.
+    - "splits": they differ by at most two of ``error``, the standard error over splits. A grid may
+      have too few splits to show their spread, so we take that from MSP.
     - "draws": each is within two standard deviations of ``typical``, the mean over other draws of
       the rows. Its variance is that of a draw, ``spread`` squared, plus its own over splits.
     """
@@ -107,7 +108,11 @@ def against_table_2(runs: pd.DataFrame, draws: pd.DataFrame, method: str) -> pd.
     others = draws.groupby("dataset").mse.agg(typical="mean", spread="std")
     table = ours.agg(splits="size", ours="mean").join(others)
     table["printed"] = TABLE_2[method][table.index]
-    errors = {"ours": ours.sem().fillna(0), "printed": TABLE_2_SD[method][table.index] / 30**0.5}
+    luck = runs[runs.method == "msp"].groupby("dataset").mse.std().reindex(table.index)
+    errors = {
+        "ours": luck / table.splits**0.5,
+        "printed": TABLE_2_SD[method][table.index] / 30**0.5,
+    }
     table["error"] = np.hypot(*errors.values())
     gap = abs(table.ours - table.printed)
     usual = [

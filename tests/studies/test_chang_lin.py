@@ -125,9 +125,12 @@ def test_the_grid_picks_what_a_naive_grid_picks(monkeypatch, machine, naive):
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (30, 2))
     y = np.sin(3 * X[:, 0]) + 0.3 * rng.normal(size=30)
-    found = chang_lin.by_grid(X, y, machine, Checkpoint()).columns
-    assert [found["ln_C"], found["ln_sigma2"], found["ln_epsilon"]] == pytest.approx(naive(X, y))
-    assert found["evaluations"] == 4 * 3 * 3 * 5
+    expected = pytest.approx(naive(X, y))
+    for rows in (0, 100):  # for L1, our own solver and then LIBSVM
+        monkeypatch.setattr(chang_lin, "LIBSVM_ROWS", rows)
+        found = chang_lin.by_grid(X, y, machine, Checkpoint()).columns
+        assert [found["ln_C"], found["ln_sigma2"], found["ln_epsilon"]] == expected
+        assert found["evaluations"] == 4 * 3 * 3 * 5
 
 
 def test_the_gradient_of_the_evidence_in_all_five_parameters():
