@@ -54,6 +54,7 @@ def facts(model: "AutoSVR", problem: Problem) -> dict[str, Any]:
             "mae": _finite(model.loo_mae_),
             "q2": _finite(model.loo_q2_),
         },
+        "optimism": model.models_[0].report.optimism,
         "predicting_the_mean": {
             "rmse": _finite(np.sqrt(np.average(deviations**2, weights=weights))),
             "mae": _finite(np.average(deviations, weights=weights)),
@@ -81,6 +82,7 @@ def screen(facts: dict[str, Any]) -> str:
         f"{n} {share:.0%}" for n, share in (facts["relevance"] or {}).items() if share >= 0.01
     )
     method = "Leave-group-out" if groups else "Leave-one-out"
+    caution = f"expect errors {facts['optimism'] - 1:.0%} larger on new rows, or more"
     lines = [
         *_entry("Read", f"{facts['rows']} rows{groups} of {facts['data']} ({facts['read_as']})"),
         *_entry("Target", facts["target"]),
@@ -94,6 +96,7 @@ def screen(facts: dict[str, Any]) -> str:
         _row("", "RMSE", "MAE", "Q²"),
         _row(method, loo["rmse"], loo["mae"], loo["q2"]),
         _row("Predicting the mean", mean["rmse"], mean["mae"]),
+        *_entry("Few rows", caution if facts["optimism"] > 1.05 else ""),
         "",
         _row("Worst predicted", "observed", "predicted"),
         *(_row(f"line {r['line']}", r["observed"], r["predicted"]) for r in facts["worst_rows"]),

@@ -10,7 +10,7 @@ from loocore.estimator.memory import blocks
 from loocore.estimator.model import Fit
 from loocore.estimator.space import Data, Parameters
 
-ARRAYS = 8  #: An upper limit on how many l × l arrays a fit holds at once
+ARRAYS = 10  #: An upper limit on how many l × l arrays a fit holds at once
 
 
 def fit(data: Data, parameters: Parameters) -> Fit:

@@ -5,7 +5,6 @@ __all__ = ["AutoSVR"]
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from time import monotonic
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from loocore.core.kernels import check_kernel
 from loocore.core.linalg import Array, Mask
 from loocore.estimator import inputs, memory, storage, summary
+from loocore.estimator.budget import Budget
 from loocore.estimator.guard import Guard
 from loocore.estimator.model import Model
 from loocore.estimator.space import Data, Scaling
@@ -51,7 +51,7 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
     standardize : bool
         False leaves the columns' relative scales alone, as suits spectra.
     max_seconds : float or None
-        Stop searching after so long, and fit the best parameters so far.
+        Search for at most so long, and then fit the best parameters so far.
     verbose : bool
         Show progress.
 
@@ -125,7 +125,6 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self
 
     def _learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
-        started = monotonic()
         memory.warm_up()
         X = inputs.features(self, X, training=True)
         y, settings = inputs.targets(y, len(X)), inputs.Settings.of(self)
@@ -150,10 +149,10 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
             settings = replace(settings, sigma2=settings.sigma2[self.scaling_.used])
 
         self.models_: list[Model] = []
-        for k, column in enumerate(columns.T, start=1):
-            end = started + (self.max_seconds or np.inf) * k / columns.shape[1]
+        for column in columns.T:
+            budget = Budget((self.max_seconds or np.inf) / columns.shape[1])
             data = Data(Z, column, weights, labels)
-            self.models_.append(train(data, settings, _is_past(end), self.verbose))
+            self.models_.append(train(data, settings, budget, self.verbose))
         self.metadata_: dict[str, Any] = {}
         self._describe()
 
@@ -207,11 +206,14 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """Tell, for each row, whether it is like enough to the training rows to be trusted.
 
         A row is outside if its span, its distance from the training rows as the kernel sees it,
-        exceeds that of every left-out training row; or if a feature lies beyond its training
-        range by more than half of that range.
+        exceeds that of every left-out training row; if a feature lies beyond its training
+        range by more than half of that range; or if ``predict`` has to draw it back.
         """
         X = self._features(X)
-        inside = self._apply(X, Model.is_spanned, guarded=False).reshape(len(X), -1).all(axis=1)
+        inside = self._apply(X, Model.is_spanned).reshape(len(X), -1).all(axis=1)
+        if self.guard_:
+            for rows in memory.blocks(*X.shape):
+                inside[rows] &= self.guard_.holds(self.scaling_(X[rows]))
         if self.range_ is not None:
             low, high = self.range_
             margin = (high - low) / 2 + 8 * np.spacing(abs(high))
@@ -222,14 +224,12 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         check_is_fitted(self)
         return inputs.features(self, X, training=False)
 
-    def _apply(
-        self, X: Array, method: Callable[[Model, Array], Any], guarded: bool = True
-    ) -> Array:
+    def _apply(self, X: Array, method: Callable[[Model, Array], Any]) -> Array:
         """Call a method of every model, a block of rows at a time."""
         parts = []
         for rows in memory.blocks(len(X), len(self.models_[0].fit.a) + X.shape[1]):
             Z = self.scaling_(X[rows])
-            Z = self.guard_(Z) if guarded and self.guard_ else Z
+            Z = self.guard_(Z) if self.guard_ else Z
             parts.append(np.stack([method(model, Z) for model in self.models_], axis=-1))
         result = np.concatenate(parts, axis=-2)
         return result[..., 0] if self.y_ndim_ == 1 else result
@@ -265,7 +265,3 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         tags.input_tags.pairwise = self.kernel == "precomputed"
         tags.input_tags.sparse = True
         return tags
-
-
-def _is_past(end: float) -> Callable[[], bool]:
-    return lambda: monotonic() > end

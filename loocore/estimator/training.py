@@ -3,7 +3,6 @@
 __all__ = ["EXACT_ROWS", "check_memory", "train"]
 
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from tqdm import tqdm
 
 from loocore.estimator import exact, memory, nystrom
+from loocore.estimator.budget import Budget
 from loocore.estimator.inputs import Settings
 from loocore.estimator.model import Model
 from loocore.estimator.space import Data, moments
@@ -41,7 +41,7 @@ def check_memory(settings: Settings, rows: int, targets: int) -> None:
         )
 
 
-def train(raw: Data, settings: Settings, expired: Callable[[], bool], verbose: bool) -> Model:
+def train(raw: Data, settings: Settings, budget: Budget, verbose: bool) -> Model:
     """Return the model of ``raw.y``. The target, C and ε are in the user's units."""
     counts = raw.weights > 0
     centre, deviation = map(float, moments(raw.y, raw.weights))
@@ -61,7 +61,7 @@ def train(raw: Data, settings: Settings, expired: Callable[[], bool], verbose: b
             bar.set_postfix_str(told, refresh=False)
             bar.update()
 
-        tuner = Tuner(data.take(counts), standard, expired, progress)
+        tuner = Tuner(data.take(counts), standard, budget, progress)
         parameters, report = tuner.run(finish_on_all_rows=counts.sum() <= EXACT_ROWS)
         if landmarks:
             C_range = None if settings.C or not deviation else tuner.C_range(parameters.C)

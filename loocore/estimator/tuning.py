@@ -19,11 +19,13 @@ from functools import partial
 import numpy as np
 from scipy.linalg import eigvalsh
 
+from loocore.core.bounds import Criterion
 from loocore.core.estimates import least_squares_loo, smoothed_span
 from loocore.core.linalg import Array
 from loocore.core.search import Point, Search, descend
-from loocore.core.solver import solve
+from loocore.core.solver import Solution, solve
 from loocore.estimator import replicates
+from loocore.estimator.budget import Budget
 from loocore.estimator.inputs import Settings
 from loocore.estimator.sampling import shuffled
 from loocore.estimator.space import TREND, Data, Kernel, Parameters
@@ -66,17 +68,17 @@ class _Stage:
 class Tuner:
     """One search, on rows of positive weight. ``settings`` are in standard units.
 
-    ``expired`` says when to give up, and ``progress`` hears the stage and error of each evaluation.
+    ``progress`` hears the stage and error of each evaluation.
     """
 
     def __init__(
         self,
         data: Data,
         settings: Settings,
-        expired: Callable[[], bool],
+        budget: Budget,
         progress: Callable[[str, float], None],
     ) -> None:
-        self.settings, self.expired, self.progress = settings, expired, progress
+        self.settings, self.budget, self.progress = settings, budget, progress
         self.first_kernel = "matern32+linear" if settings.kernel == "auto" else settings.kernel
         self.all_rows = sample = data
         if len(data.y) > SAMPLE_ROWS:
@@ -88,7 +90,7 @@ class Tuner:
                 sample = replace(sample, groups=np.arange(SAMPLE_ROWS))
         self.near_duplicates, groups = replicates.find(sample, Kernel(self.first_kernel))
         self.data = replace(sample, groups=groups)
-        self.variance, self.was_cut_short = data.variance, False
+        self.variance = data.variance
         self.history: list[tuple[str, float]] = []
 
         # C is searched relative to the size of the kernel and of the weights.
@@ -115,8 +117,9 @@ class Tuner:
             theta, ln_error = best.theta.copy(), min(best.value, 0)
             theta[:2] = theta[0] + ln_error, ln_error - 1
             best = self._stage("L1 loss", best.kernel, "l1", theta)
-        can_finish = finish_on_all_rows and not self.near_duplicates
-        if can_finish and len(self.all_rows.y) > SAMPLE_ROWS and not self._out_of_time():
+        dearer = (len(self.all_rows.y) / SAMPLE_ROWS) ** 3
+        can_finish = finish_on_all_rows and dearer > 1 and not self.near_duplicates
+        if can_finish and not self.budget.is_spent(dearer):
             self.data = self.all_rows
             best = self._stage("all rows", best.kernel, best.loss, best.theta)
         parameters = self._parameters(best.kernel, best.loss, best.theta)
@@ -142,7 +145,7 @@ class Tuner:
 
     def _try_rbf(self, best: _Stage) -> _Stage:
         """Smoothness pays where the error is not noise. Elsewhere it only adds risk."""
-        if self.settings.kernel != "auto" or self._out_of_time():
+        if self.settings.kernel != "auto" or self.budget.is_spent():
             return best
         theta = best.theta.copy()
         theta[2] -= 1  # RBF is about three times as flat at the origin
@@ -151,10 +154,6 @@ class Tuner:
             return best
         new = self._stage("RBF", "rbf+linear", "l2", trial)
         return new if best.value - new.value > 2 / np.sqrt(self.data.count) else best
-
-    def _out_of_time(self) -> bool:
-        self.was_cut_short = self.was_cut_short or self.expired()
-        return self.was_cut_short
 
     def _stage(
         self, name: str, kernel: str, loss: str, start: Array | Point, frees_widths: bool = False
@@ -166,7 +165,7 @@ class Tuner:
             lower[3:] = upper[3:] = 0
         objective = partial(self._evaluate, name, kernel, loss)
         tolerance = max(_WORTHWHILE / self.data.count, 0.005)
-        search = descend(objective, start, lower, upper, tolerance, self._out_of_time)
+        search = descend(objective, start, lower, upper, tolerance, self.budget.is_spent)
         return _Stage(kernel, loss, search)
 
     def _box(self, kernel: str, loss: str, theta: Array) -> tuple[Array, Array]:
@@ -203,27 +202,19 @@ class Tuner:
     ) -> Point:
         """Return ln J plus the prior on the widths, and its gradient."""
         data, parameters, count = self.data, self._parameters(kernel, loss, theta), self.data.count
-        K, radial = parameters.kernel.with_derivative(data.Z)
-        problem, solution = parameters.problem(K, data), None
-        weights = data.weights / data.weights.sum()
-        is_linear = loss == "l2" and parameters.epsilon == 0
-        if is_linear and count == len(data.y):
-            J = least_squares_loo(problem, weights)
-        else:
-            solution = solve(problem, near.state if near else None, tolerance=1e-9)
-            J = smoothed_span(problem, solution, weights, data.groups, 0 if is_linear else _ETA)
+        with self.budget.step():
+            J, widths, solution = _criterion(data, parameters, near.state if near else None)
         self.history.append((stage, J.value))
         self.progress(stage, J.value)
 
         error = J.value + 1e-9  # a perfect fit has no logarithm
-        widths = radial.contract(J.W) if radial else np.zeros(0)
         gradient = np.concatenate([[J.ln_C, J.ln_epsilon, widths.sum()], widths]) / error
         pull = theta[3:] / (_WIDTH_VARIANCE * count)
         gradient[3:] += pull
         return Point(theta, float(np.log(error) + pull @ theta[3:] / 2), gradient, solution)
 
     def _stop_reason(self, best: _Stage, kernel: Kernel) -> str:
-        if self.was_cut_short:
+        if self.budget.ran_out:
             return "unfinished: the time budget ran out"
         if not best.search.converged:
             return "unfinished: too many iterations"
@@ -237,3 +228,19 @@ class Tuner:
                 side = "lower" if best.theta[i] == lower[i] else "upper"
                 return f"stopped at the {side} limit of {name}"
         return "converged"
+
+
+def _criterion(
+    data: Data, parameters: Parameters, start: Solution | None
+) -> tuple[Criterion, Array, Solution | None]:
+    """Return the mean left-out error J, its slope in each ln σ_k², and the fit if it took one."""
+    K, radial = parameters.kernel.with_derivative(data.Z)
+    problem, solution = parameters.problem(K, data), None
+    weights = data.weights / data.weights.sum()
+    is_linear = parameters.loss == "l2" and parameters.epsilon == 0
+    if is_linear and data.count == len(data.y):
+        J = least_squares_loo(problem, weights)
+    else:
+        solution = solve(problem, start, tolerance=1e-9)
+        J = smoothed_span(problem, solution, weights, data.groups, 0 if is_linear else _ETA)
+    return J, radial.contract(J.W) if radial else np.zeros(0), solution

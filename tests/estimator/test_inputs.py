@@ -115,5 +115,5 @@ def test_bad_input_to_a_fitted_model():
 def test_a_fit_that_memory_cannot_hold_is_refused_at_once(monkeypatch):
     monkeypatch.delattr(tuning.Tuner, "run")
     monkeypatch.setattr(memory.psutil, "virtual_memory", lambda: SimpleNamespace(available=4e9))
-    with pytest.raises(MemoryError, match=r"50,000 rows needs about 180.0 GB.*loss='l2'"):
+    with pytest.raises(MemoryError, match=r"50,000 rows needs about 220.0 GB.*loss='l2'"):
         AutoSVR(loss="l1").fit(*base(50_000))

@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -64,6 +65,19 @@ def test_a_damaged_file_is_named(model, tmp_path, spoil):
     path.write_bytes(spoil(path.read_bytes()))
     with pytest.raises(ValueError, match="not a loocore model file, or it is damaged"):
         AutoSVR.load(path)
+
+
+@pytest.mark.parametrize("kind", ["exact", "large"])
+def test_files_of_version_1_still_open_whole(kind):
+    """Each was saved beside what it then gave for the first twenty test rows, times three."""
+    folder, rows = Path(__file__).parent / "version_1", 3 * X_test[:20]
+    svr, then = AutoSVR.load(folder / f"{kind}.model"), np.load(folder / f"{kind}.npz")
+    assert (svr.approximate_, svr.metadata_) == (kind == "large", {"kind": kind})
+    close(svr.predict(rows), then["predict"], 1e-9)  # another machine may round differently
+    close(svr.predict_interval(rows), then["predict_interval"], 1e-9)
+    assert (svr.in_domain(rows) == then["in_domain"]).all()
+    for name in ("C_", "sigma2_", "loo_predictions_", "loo_rmse_", "feature_relevance_"):
+        close(getattr(svr, name), then[name], 1e-9)
 
 
 def test_a_file_from_the_future_is_named(model, tmp_path, monkeypatch):

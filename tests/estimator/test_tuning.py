@@ -10,11 +10,10 @@ from sklearn.svm import SVR
 
 from loocore import AutoSVR, datasets, reference
 from loocore.core import kernels, machines, solver
-from loocore.estimator import svr as svr_module
-from loocore.estimator import tuning
+from loocore.estimator import budget, tuning
 from loocore.estimator.inputs import Settings
 from loocore.estimator.space import KERNELS, Data
-from tests.estimator.data import X, X_test, base, close, rmse, y, y_test
+from tests.estimator.data import X, X_test, close, rmse, y, y_test
 
 
 def test_the_default_comes_close_to_the_noise(model):
@@ -52,7 +51,7 @@ def test_the_gradient_that_the_search_follows(loss, epsilon, grouped):
     groups = np.arange(30) // (3 if grouped else 1)
     data = Data(X[:30], y[:30], rng.uniform(0.5, 2, 30), groups)
     settings = Settings(None, None, epsilon, "auto", "auto", loss)
-    tuner = tuning.Tuner(data, settings, lambda: False, lambda stage, error: None)
+    tuner = tuning.Tuner(data, settings, budget.Budget(np.inf), lambda stage, error: None)
     theta = np.array([0.5, -2, 1, 0.3, -0.2, 0.6])
 
     def at(theta):
@@ -155,21 +154,31 @@ def test_a_large_C_does_not_hang(machine, C):
     assert solver.kkt_residual(problem, solution) < 1e-6
 
 
-@pytest.mark.parametrize("rows", [200, 1600])
-def test_the_time_budget_holds_to_one_evaluation(monkeypatch, rows):
-    ticks, evaluate = itertools.count(1), tuning.Tuner._evaluate
-    clock = [0]
+@pytest.mark.parametrize(("sample", "seconds"), [(200, 3.5), (100, 7)])
+def test_the_search_ends_within_its_time_budget(monkeypatch, sample, seconds):
+    """On a clock by which an evaluation of 200 rows takes a second, or eight if 100 are sampled."""
+    clock, criterion = [0.0], tuning._criterion
 
-    def slow(*arguments):
-        clock[0] = next(ticks)
-        return evaluate(*arguments)
+    def slow(data, *arguments):
+        clock[0] += 8 * (len(data.y) / 200) ** 3 if sample < 200 else 1
+        return criterion(data, *arguments)
 
-    monkeypatch.setattr(tuning.Tuner, "_evaluate", slow)
-    monkeypatch.setattr(svr_module, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(tuning, "SAMPLE_ROWS", sample)
+    monkeypatch.setattr(tuning, "_criterion", slow)
+    monkeypatch.setattr(budget, "monotonic", lambda: clock[0])
     with pytest.warns(ConvergenceWarning, match="time budget"):
-        svr = AutoSVR(max_seconds=2).fit(*base(rows))
-    assert (svr.evaluations_, svr.converged_) == (3, False)
+        svr = AutoSVR(max_seconds=seconds).fit(X, y)
+    assert seconds - 1 < clock[0] <= seconds
+    assert not svr.converged_
     assert rmse(svr.predict(X_test), y_test) < 0.3
+
+
+def test_no_evaluation_of_all_rows_begins_without_the_time_for_it(monkeypatch):
+    monkeypatch.setattr(tuning, "SAMPLE_ROWS", 20)  # so all rows are a thousand times as dear
+    monkeypatch.setattr(budget, "monotonic", itertools.count().__next__)
+    with pytest.warns(ConvergenceWarning, match="time budget"):
+        svr = AutoSVR(max_seconds=900).fit(X, y)
+    assert "all rows" not in svr.models_[0].report.stages
 
 
 def test_an_interrupt_leaves_the_earlier_fit_whole(monkeypatch):
