@@ -5,7 +5,7 @@ defaults:
 parts:
   - caption: Use it
     chapters:
-#      - file: book/use/own-data
+      - file: book/use/own-data
       - file: book/use/command-line
   - caption: Bounds on the leave-one-out error
     chapters:
@@ -31,12 +31,12 @@ parts:
 #      - file: book/sparseness/hinge
 #      - file: book/sparseness/squares
 #      - file: book/sparseness/meeting
-#  - caption: Beyond the papers
-#    chapters:
-#      - file: book/beyond/features
-#      - file: book/beyond/intervals
+  - caption: Beyond the papers
+    chapters:
+      - file: book/beyond/features
+      - file: book/beyond/intervals
 #      - file: book/beyond/l1
-#      - file: book/beyond/kinks
+      - file: book/beyond/kinks
 #      - file: book/beyond/benchmark
 #      - file: book/beyond/large
   - caption: Check it
