@@ -25,11 +25,11 @@ parts:
     chapters:
       - file: book/experiments/tables
       - file: book/experiments/tightness
-#  - caption: How many support vectors?
-#    chapters:
-#      - file: book/sparseness/question
-#      - file: book/sparseness/hinge
-#      - file: book/sparseness/squares
+  - caption: How many support vectors?
+    chapters:
+      - file: book/sparseness/question
+      - file: book/sparseness/hinge
+      - file: book/sparseness/squares
 #      - file: book/sparseness/meeting
   - caption: Beyond the papers
     chapters:

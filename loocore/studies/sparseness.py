@@ -1,6 +1,6 @@
 """The fraction of support vectors against n, for each of Steinwart's theorems and remarks."""
 
-__all__ = ["CURVES", "SAMPLES", "SIZES", "fit", "measure", "run", "schedule", "tasks"]
+__all__ = ["CURVES", "SAMPLES", "SIZES", "fit", "measure", "penalty", "run", "schedule", "tasks"]
 
 import numpy as np
 
@@ -34,6 +34,14 @@ CURVES = (  # design, loss, kernel, offset
 def schedule(n: int) -> float:
     """Return λ_n. It meets Remark 3.3, and falls faster than the paper's upper bounds allow."""
     return 0.1 * n**-0.75
+
+
+def penalty(design: str, loss: str, n: int) -> float:
+    """Return the λ of a stored curve: the schedule's, or a quarter of it for L2 on the ramp.
+
+    The study ``sparseness_schedules`` has that curve at the full λ, which stops further from S_P.
+    """
+    return schedule(n) / (4 if (design, loss) == ("ramp", "l2") else 1)
 
 
 def fit(K: Array, y: Array, loss: str, lam: float, offset: bool = True) -> Solution:
@@ -73,16 +81,16 @@ def measure(
 
 
 def tasks() -> list[Row]:
-    """List the rows, the small samples first. L2 on the ramp has twice the samples."""
+    """List the rows, the small samples first."""
     return [
         dict(zip(("design", "loss", "kernel", "offset"), curve), n=n, sample=sample)
         for n in SIZES
         for curve in CURVES
-        for sample in range(2 * SAMPLES if curve[:2] == ("ramp", "l2") else SAMPLES)
+        for sample in range(SAMPLES)
     ]
 
 
 def run(task: Row, checkpoint: Checkpoint) -> Row:
     """Measure one row."""
-    design = DESIGNS[task.pop("design")]
-    return measure(design, lam=schedule(task["n"]), **task)
+    name = task.pop("design")
+    return measure(DESIGNS[name], lam=penalty(name, task["loss"], task["n"]), **task)
