@@ -21,8 +21,10 @@ from tests.core.cases import (
     central_differences,
     costly,
     generators,
+    gradient,
     l1_regressions,
     mask,
+    on_a_line,
     regressions,
     scales,
     some_groups,
@@ -121,3 +123,11 @@ def test_for_l1_svr_it_tends_to_3_12_as_the_smoothing_vanishes(case):
     spare = (case.epsilon - abs(solution.e))[solution.a == 0].sum()
     J = smoothed_span(problem, solution, np.ones(case.l), np.arange(case.l), 1e-12)
     assert J.value + spare == pytest.approx(l1_span(problem, solution), FINITE_PENALTY)
+
+
+def test_a_perfect_fit_has_no_error_and_no_slope():
+    case, weights = on_a_line([0, 1, 2, 3], [0, 0, 0, 0], C=2, epsilon=0), np.ones(4)
+    problem, solution = case.l2_svr()
+    grouped = smoothed_span(problem, solution, weights, np.array([0, 0, 1, 1]), eta=0.0)
+    for J in least_squares_loo(problem, weights), grouped:
+        assert [J.value, *gradient(J, case.dK)] == [0, 0, 0, 0]
