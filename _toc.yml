@@ -35,7 +35,7 @@ parts:
     chapters:
       - file: book/beyond/features
       - file: book/beyond/intervals
-#      - file: book/beyond/l1
+      - file: book/beyond/l1
       - file: book/beyond/kinks
 #      - file: book/beyond/benchmark
 #      - file: book/beyond/large
