@@ -30,7 +30,7 @@ parts:
       - file: book/sparseness/question
       - file: book/sparseness/hinge
       - file: book/sparseness/squares
-#      - file: book/sparseness/meeting
+      - file: book/sparseness/meeting
   - caption: Beyond the papers
     chapters:
       - file: book/beyond/features

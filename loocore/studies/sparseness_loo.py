@@ -13,7 +13,7 @@ from loocore.studies.runner import Checkpoint, Row
 from loocore.studies.sparseness import SAMPLES, fit, schedule
 
 # For the hinge, most left-out models of so smooth a kernel need a refit, which limits n.
-SIZES = {"l1": (60, 125, 250, 500), "l2": (60, 125, 250, 500, 1000, 2000)}
+SIZES = {"l1": (60, 125, 250, 500), "l2": (60, 125, 250, 500, 1000)}
 
 
 def compare(K: Array, y: Array, loss: str, lam: float) -> Row:
