@@ -37,14 +37,14 @@ parts:
       - file: book/beyond/intervals
       - file: book/beyond/l1
       - file: book/beyond/kinks
-#      - file: book/beyond/benchmark
-#      - file: book/beyond/large
+      - file: book/beyond/benchmark
+      - file: book/beyond/large
   - caption: Check it
     chapters:
       - file: book/check/verdicts
       - file: book/check/errata
-#      - file: book/check/claims
+      - file: book/check/claims
       - file: book/check/notation
-#      - file: book/check/api
-#      - file: book/check/contributing
+      - file: book/check/api
+      - file: book/check/contributing
       - file: book/check/bibliography

@@ -17,6 +17,9 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+_BLOCK = 64  # rows that are transposed at a time, to stay in the cache
+_ABOVE = ~np.tri(_BLOCK, dtype=bool)
+
 
 @dataclass(frozen=True)
 class Bordered:
@@ -70,11 +73,10 @@ def subtract_outer(G: Array, u: Array, a: Array) -> Array:
     return np.asarray(blas.dgemm(-0.5, left, right, 1.0, G.T, trans_b=True, overwrite_c=True).T)
 
 
-def _mirror(A: Array, block: int = 64) -> Array:
+def _mirror(A: Array) -> Array:
     """Copy the lower triangle of a Fortran array over its upper one; return it in C order."""
-    above = np.triu(np.ones((block, block), dtype=bool), 1)
-    for i in range(0, len(A), block):
-        j = min(i + block, len(A))
-        np.copyto(A[i:j, i:j], A[i:j, i:j].T, where=above[: j - i, : j - i])
+    for i in range(0, len(A), _BLOCK):
+        j = min(i + _BLOCK, len(A))
+        np.copyto(A[i:j, i:j], A[i:j, i:j].T, where=_ABOVE[: j - i, : j - i])
         A[i:j, j:] = A[j:, i:j].T
     return A.T

@@ -95,5 +95,7 @@ class FitDisplay:
         search.set(title="The search", xlabel="evaluation", ylabel="left-out absolute error")
         search.locator_params(axis="x", integer=True)
         if len(self.stages):
-            search.legend(fontsize="small")
+            low, high = search.get_ylim()
+            search.set_ylim(top=high + (high - low) / 3)  # room for the legend
+            search.legend(fontsize="small", loc="upper right")
         return self

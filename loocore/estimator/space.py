@@ -3,6 +3,7 @@
 __all__ = ["KERNELS", "TREND", "Data", "Kernel", "Parameters", "Scaling", "moments"]
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -69,7 +70,7 @@ class Data:
         """Return some of the rows."""
         return Data(self.Z[rows], self.y[rows], self.weights[rows], self.groups[rows])
 
-    @property
+    @cached_property
     def count(self) -> int:
         """The number of groups: how many independent things there are to leave out."""
         return len(np.unique(self.groups))

@@ -92,8 +92,8 @@ def _concerns(model: Model) -> list[tuple[str, type[Warning]]]:
         examined = min(np.count_nonzero(model.weights), SAMPLE_ROWS)
         message = (
             f"{report.near_duplicates} of {examined} rows examined have a near-duplicate. If they "
-            "are repeats of one sample, the left-out errors and the intervals are too small for a "
-            "new sample: pass groups, so that repeats are left out together."
+            "are repeats of one sample, the model may merely remember them, and its errors and "
+            "intervals are too small for a new sample: pass groups, to leave repeats out together."
         )
         concerns.append((message, UserWarning))
     if report.stop_reason.startswith(("unfinished", "degenerate")):
