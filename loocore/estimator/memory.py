@@ -1,11 +1,15 @@
 """Know the need for memory before asking for it, and work through long tables in blocks."""
 
-__all__ = ["blocks", "require", "warm_up"]
+__all__ = ["blocks", "require"]
 
 import numpy as np
 import psutil
 
 _BLOCK = 4_000_000  # numbers, or 32 MB
+
+# Allocate one block and free it, untouched. From then on glibc keeps freed arrays up to that size
+# for reuse. Otherwise it hands them back after every evaluation, at a fifth of a small fit's time.
+np.empty(_BLOCK)
 
 
 def require(numbers: float, task: str, remedy: str) -> None:
@@ -16,15 +20,6 @@ def require(numbers: float, task: str, remedy: str) -> None:
             f"{task} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is "
             f"free. {remedy}"
         )
-
-
-def warm_up() -> None:
-    """Allocate one block and free it, untouched.
-
-    From then on glibc keeps freed arrays up to that size for reuse, and does not hand them back to
-    the system after every evaluation, which costs a fifth of the time of a small fit.
-    """
-    np.empty(_BLOCK)
 
 
 def blocks(rows: int, width: int) -> list[slice]:

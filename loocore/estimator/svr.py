@@ -125,7 +125,6 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self
 
     def _learn(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> None:
-        memory.warm_up()
         X = inputs.features(self, X, training=True)
         y, settings = inputs.targets(y, len(X)), inputs.Settings.of(self)
         weights = inputs.row_weights(sample_weight, len(X))

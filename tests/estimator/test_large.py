@@ -1,7 +1,6 @@
 """The approximate fit: equal to the exact one in the limit, and good and small beyond it."""
 
 import tracemalloc
-from unittest import mock
 
 import joblib
 import numpy as np
@@ -30,11 +29,10 @@ def small_limits(monkeypatch):
 
 
 def peak(work):
-    """Return the result and the most bytes held, but for the block that is never touched."""
+    """Return the result and the most bytes held at once."""
     tracemalloc.start()
     try:
-        with mock.patch.object(memory, "warm_up"):
-            return work(), tracemalloc.get_traced_memory()[1]
+        return work(), tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
 
