@@ -4,7 +4,7 @@ A criterion J depends on the kernel's parameters only through K, so it returns t
 with :math:`dJ = \langle W, dK \rangle`, and a kernel contracts W with its own derivative. That
 costs the same for one parameter as for a thousand.
 
-Here A = |a|, z = sign(a), F is the set of free support vectors and K̃ = K + I/C. Given an
+Here A = abs(a), z = sign(a), F is the set of free support vectors and K̃ = K + I/C. Given an
 L2-SVM in place of an L2-SVR, the same functions return (2.3), (2.6) and (2.7).
 """
 

@@ -5,7 +5,7 @@ s = ±ε, any other has a known a. Call that the row's input, and the other numb
 Outputs are linear in inputs, and the matrix of that map, the *tableau*, costs one inversion.
 
 Leaving a row out moves a few others to new pieces. If E is the set that moves, the new solution
-costs one |E| × |E| solve and one product with |E| rows of the tableau.
+costs one solve of the size of E, and one product with its rows of the tableau.
 """
 
 __all__ = ["LeftOut", "leave_out", "members", "tableau"]

@@ -30,7 +30,7 @@ def against_peers() -> Axes:
     for method, name in NAMES.items():
         point, color = (seconds[method], errors[method]), COLORS[method]
         ax.plot(*point, "o", color=color, markersize=11 if method == "autosvr" else 7)
-        rise = -14 if method in ("gpytorch", "optuna") else 9
+        rise = -15 if method in ("gpytorch", "halving", "optuna") else 9
         ax.annotate(name, point, (0, rise), textcoords="offset points", ha="center", color=color)
     ax.set(xscale="log", xlabel="CPU seconds to tune and fit", ylabel="test MSE over the grid's")
     ax.xaxis.set_major_formatter("{x:g}")
