@@ -28,6 +28,9 @@ sphinx:
     bookext: book/_ext
   recursive_update: true
   config:
+    autodoc_member_order: bysource
+    autodoc_typehints: none  # spelt out, NumPy's types bury the arguments
+    napoleon_use_ivar: true
     bibtex_reference_style: author_year
     html_static_path: [book/_static]
     html_css_files: [book.css]
