@@ -209,7 +209,8 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
         range by more than half of that range; or if ``predict`` has to draw it back.
         """
         X = self._features(X)
-        inside = self._apply(X, Model.is_spanned).reshape(len(X), -1).all(axis=1)
+        spanned = self._apply(X, Model.is_spanned).reshape(len(X), -1)
+        inside: Mask = np.asarray(spanned.all(axis=1))
         if self.guard_:
             for rows in memory.blocks(*X.shape):
                 inside[rows] &= self.guard_.holds(self.scaling_(X[rows]))
@@ -217,7 +218,7 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, BaseEstimator):
             low, high = self.range_
             margin = (high - low) / 2 + 8 * np.spacing(abs(high))
             inside &= ((low - margin <= X) & (X - margin <= high)).all(axis=1)
-        return np.asarray(inside)
+        return inside
 
     def _features(self, X: ArrayLike) -> Array:
         check_is_fitted(self)
