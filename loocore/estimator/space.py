@@ -72,8 +72,13 @@ class Data:
 
     @cached_property
     def count(self) -> int:
-        """The number of groups: how many independent things there are to leave out."""
+        """The number of groups."""
         return len(np.unique(self.groups))
+
+    @cached_property
+    def measurements(self) -> int:
+        """The number of rows, where those of one group with the very same target count once."""
+        return len(np.unique(self.groups + 1j * self.y))  # each pair as one complex number
 
     @property
     def variance(self) -> float:

@@ -6,7 +6,7 @@
 4. For ``loss="l1"``, the same parameters again and ε, on the L1 machine.
 
 The search runs on ln J, over θ = (ln C, ln ε, ln σ², δ₁, δ₂, …), where feature k has the width
-σ² exp δ_k. With l groups of rows, l ln J is like minus a log likelihood, so 1/l is the natural
+σ² exp δ_k. With l measurements, l ln J is like minus a log likelihood, so 1/l is the natural
 unit for a gain in ln J.
 """
 
@@ -96,7 +96,7 @@ class Tuner:
         # C is searched relative to the size of the kernel and of the weights.
         diagonal = Kernel(self.first_kernel).diagonal(sample.Z)
         size = np.average(diagonal, weights=sample.weights) or 1
-        self.ln_unit = -np.log(size * sample.weights.sum() / self.data.count)
+        self.ln_unit = -np.log(size * sample.weights.sum() / self.data.measurements)
         self.ln_C_max = self.ln_unit + LN_C_RANGE[1]
         if settings.kernel == "precomputed":  # 1/C must outweigh the rounding in its entries
             rounding = max(-eigvalsh(data.Z, subset_by_index=[0, 0])[0], 1e-300)
@@ -127,7 +127,7 @@ class Tuner:
         reason = self._stop_reason(best, parameters.kernel)
         # Akaike: each parameter fitted takes 1 off l ln J. A width counts as far as it has moved.
         fitted = np.minimum(best.theta[3:] ** 2 / _WIDTH_VARIANCE, 1).sum()
-        optimism = float(np.exp(fitted / len(np.unique(self.all_rows.groups))))
+        optimism = float(np.exp(fitted / self.all_rows.measurements))
         report = Report(reason, list(stages), np.array(errors), self.near_duplicates, optimism)
         return parameters, report
 
@@ -140,7 +140,7 @@ class Tuner:
         if s.sigma2 is not None or s.widths == "shared" or len(best.theta[3:]) < 2:
             return best
         new = self._stage("a width for each feature", best.kernel, "l2", best.search.best, True)
-        gain = self.data.count * (best.value - new.value)
+        gain = self.data.measurements * (best.value - new.value)
         return new if gain > _WORTHWHILE or s.widths == "per_feature" else best
 
     def _try_rbf(self, best: _Stage) -> _Stage:
@@ -153,7 +153,7 @@ class Tuner:
         if trial.value > best.value and best.value > np.log(0.05):
             return best
         new = self._stage("RBF", "rbf+linear", "l2", trial)
-        return new if best.value - new.value > 2 / np.sqrt(self.data.count) else best
+        return new if best.value - new.value > 2 / np.sqrt(self.data.measurements) else best
 
     def _stage(
         self, name: str, kernel: str, loss: str, start: Array | Point, frees_widths: bool = False
@@ -164,7 +164,7 @@ class Tuner:
         if not (frees_widths or theta[3:].any()):
             lower[3:] = upper[3:] = 0
         objective = partial(self._evaluate, name, kernel, loss)
-        tolerance = max(_WORTHWHILE / self.data.count, 0.005)
+        tolerance = max(_WORTHWHILE / self.data.measurements, 0.005)
         search = descend(objective, start, lower, upper, tolerance, self.budget.is_spent)
         return _Stage(kernel, loss, search)
 
@@ -201,7 +201,7 @@ class Tuner:
         self, stage: str, kernel: str, loss: str, theta: Array, near: Point | None
     ) -> Point:
         """Return ln J plus the prior on the widths, and its gradient."""
-        data, parameters, count = self.data, self._parameters(kernel, loss, theta), self.data.count
+        data, parameters = self.data, self._parameters(kernel, loss, theta)
         with self.budget.step():
             J, widths, solution = _criterion(data, parameters, near.state if near else None)
         self.history.append((stage, J.value))
@@ -209,7 +209,7 @@ class Tuner:
 
         error = J.value + 1e-9  # a perfect fit has no logarithm
         gradient = np.concatenate([[J.ln_C, J.ln_epsilon, widths.sum()], widths]) / error
-        pull = theta[3:] / (_WIDTH_VARIANCE * count)
+        pull = theta[3:] / (_WIDTH_VARIANCE * data.measurements)
         gradient[3:] += pull
         return Point(theta, float(np.log(error) + pull @ theta[3:] / 2), gradient, solution)
 

@@ -112,6 +112,12 @@ def test_groups_give_an_honest_error_for_replicates():
     assert np.mean(svr.in_domain(X_test) == once.in_domain(X_test)) > 0.99
 
 
+@pytest.mark.parametrize("batches", [2, 4, 10])
+def test_a_few_large_groups_tune_as_well_as_single_rows(model, batches):
+    svr = AutoSVR().fit(X, y, groups=np.arange(len(y)) % batches)
+    assert rmse(svr.predict(X_test), y_test) < 1.1 * rmse(model.predict(X_test), y_test)
+
+
 def test_replicates_without_groups_are_counted_and_do_not_spoil_the_model():
     X, y, _ = replicates(0.001)
     with pytest.warns(UserWarning, match="180 of 180 rows examined have a near-duplicate"):
