@@ -1,7 +1,7 @@
 """Choose the parameters by following the gradient of the left-out error J, in stages.
 
 1. One width for all features, with a Matérn-3/2 kernel plus a linear trend and no tube.
-2. A width for each feature, each drawn towards the shared one.
+2. A width for each feature, each drawn towards the shared one; afresh, if that found nothing.
 3. RBF in place of Matérn, if it is decisively better.
 4. For ``loss="l1"``, the same parameters again and ε, on the L1 machine.
 
@@ -110,8 +110,7 @@ class Tuner:
             nothing = Report("converged", [], np.empty(0), 0, 1.0)
             return self._parameters(self.first_kernel, self.settings.loss, start), nothing
         best = self._stage("first search", self.first_kernel, "l2", start)
-        for improve in (self._free_the_widths, self._try_rbf):
-            best = improve(best)
+        best = self._try_rbf(self._free_the_widths(best, start))
         if self.settings.loss == "l1":
             # At the optimum a = Ce for L2, and a = ±C outside the tube for L1.
             theta, ln_error = best.theta.copy(), min(best.value, 0)
@@ -135,13 +134,28 @@ class Tuner:
         """Return the range around C in which to tune it again, for more rows."""
         return C / 1000, min(C * 1000, float(np.exp(self.ln_C_max)))
 
-    def _free_the_widths(self, best: _Stage) -> _Stage:
+    def _free_the_widths(self, best: _Stage, start: Array) -> _Stage:
         s = self.settings
         if s.sigma2 is not None or s.widths == "shared" or len(best.theta[3:]) < 2:
             return best
         new = self._stage("a width for each feature", best.kernel, "l2", best.search.best, True)
         gain = self.data.measurements * (best.value - new.value)
-        return new if gain > _WORTHWHILE or s.widths == "per_feature" else best
+        best = new if gain > _WORTHWHILE or s.widths == "per_feature" else best
+
+        # Among many idle features one width may find nothing, and end where no gradient is left.
+        # Then go back, and move the widths alone, so that the model cannot flatten again.
+        ln_mean_error = np.log(np.average(abs(self.data.y), weights=self.data.weights))
+        gain = self.data.measurements * (ln_mean_error - best.value)
+        if gain > 4 * _WORTHWHILE or self.budget.is_spent():
+            return best
+        new = self._stage("the widths afresh", best.kernel, "l2", start, True, holds_rest=True)
+        if new.value < best.value:
+            new = self._stage("the widths afresh", best.kernel, "l2", new.search.best)
+        return new if self._is_decisive(best.value - new.value) else best
+
+    def _is_decisive(self, gain: float) -> bool:
+        """Tell whether a gain in ln J is well beyond what another sample could undo."""
+        return bool(gain > 2 / np.sqrt(self.data.measurements))
 
     def _try_rbf(self, best: _Stage) -> _Stage:
         """Smoothness pays where the error is not noise. Elsewhere it only adds risk."""
@@ -153,16 +167,24 @@ class Tuner:
         if trial.value > best.value and best.value > np.log(0.05):
             return best
         new = self._stage("RBF", "rbf+linear", "l2", trial)
-        return new if best.value - new.value > 2 / np.sqrt(self.data.measurements) else best
+        return new if self._is_decisive(best.value - new.value) else best
 
     def _stage(
-        self, name: str, kernel: str, loss: str, start: Array | Point, frees_widths: bool = False
+        self,
+        name: str,
+        kernel: str,
+        loss: str,
+        start: Array | Point,
+        frees_widths: bool = False,
+        holds_rest: bool = False,
     ) -> _Stage:
         """Search from θ, or from a point evaluated already. Widths once freed stay free."""
         theta = start.theta if isinstance(start, Point) else start
         lower, upper = self._box(kernel, loss, theta)
         if not (frees_widths or theta[3:].any()):
             lower[3:] = upper[3:] = 0
+        if holds_rest:
+            lower[:3] = upper[:3] = theta[:3]
         objective = partial(self._evaluate, name, kernel, loss)
         tolerance = max(_WORTHWHILE / self.data.measurements, 0.005)
         search = descend(objective, start, lower, upper, tolerance, self.budget.is_spent)

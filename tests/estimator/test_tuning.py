@@ -29,6 +29,16 @@ def test_the_idle_features_of_friedman_rank_last(seed):
     assert relevance.sum() == pytest.approx(1)
 
 
+@pytest.mark.filterwarnings("ignore:The search is degenerate")
+def test_two_features_are_found_among_thirty_when_one_width_finds_nothing():
+    rng = np.random.default_rng(4)
+    rows = rng.uniform(-2, 2, (500, 30))
+    target = np.sin(2 * rows[:, 0]) + rows[:, 1] ** 2 / 2 + 0.1 * rng.normal(size=500)
+    shared, default = (AutoSVR(widths=w).fit(rows[:200], target[:200]) for w in ("shared", "auto"))
+    assert shared.score(rows[200:], target[200:]) < 0.1
+    assert default.score(rows[200:], target[200:]) > 0.9
+
+
 @pytest.mark.parametrize("kernel", ["auto", "matern52", "linear"])
 def test_relevance_is_the_typical_slope_times_the_spread(kernel):
     svr = AutoSVR(kernel=kernel).fit(X, y)
@@ -117,6 +127,7 @@ def test_more_channels_than_rows(standardize):
 
 
 @pytest.mark.parametrize("shape", [(60, 20), (60, 500), (200, 50)])
+@pytest.mark.filterwarnings("ignore:The search is degenerate")
 def test_noise_is_not_mistaken_for_signal(shape):
     figures = []
     for seed in range(10):
