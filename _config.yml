@@ -30,7 +30,7 @@ sphinx:
   config:
     autodoc_member_order: bysource
     autodoc_typehints: none  # spelt out, NumPy's types bury the arguments
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]
     bibtex_reference_style: author_year
     html_static_path: [book/_static]
     html_css_files: [book.css]
