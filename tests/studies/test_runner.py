@@ -155,4 +155,6 @@ def test_on_a_dask_cluster_and_with_a_worker_killed(tmp_path):
             assert run(tmp_path, jobs=-1) == 0
         assert len(workers & {nanny.pid for nanny in cluster.workers.values()}) == 1
     assert rows(tmp_path) == EVERY_ROW
-    assert repeated(tmp_path) == ["a 2 3"]
+    # The interrupted task resumes. Dask may also redo a finished one, if the dead worker still held
+    # its result; that costs time, and the rows above show that it changes nothing.
+    assert [step for step in repeated(tmp_path) if step.startswith("a 2")] == ["a 2 3"]
