@@ -2,20 +2,17 @@
 
 __all__ = ["DATASETS", "METHODS", "SPLITS", "run", "split", "tasks"]
 
-import time
 import warnings
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 import loocore
 from loocore import datasets
-from loocore.studies import peers
+from loocore.core.linalg import Array
+from loocore.studies import peers, timing
 from loocore.studies.runner import Checkpoint, Row
-
-Array = NDArray[np.float64]
 
 DATASETS = (*datasets.PAPER, *datasets.FURTHER, "simulator", "spectra")
 METHODS = ("autosvr", "boosting", "gp", "grid", "optuna")
@@ -61,9 +58,7 @@ def run(task: Row, checkpoint: Checkpoint) -> Row:
     with threadpool_limits(1), warnings.catch_warnings():
         # The Gaussian process warns about every idle feature, whose length scale ends at its bound.
         warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn")
-        start = time.thread_time()
-        model.fit(X, y)
-        seconds = time.thread_time() - start
+        seconds = timing.seconds(lambda: model.fit(X, y))
     row = {
         "seed": seed,
         "rows": len(y),

@@ -6,13 +6,12 @@ default loss.
 
 __all__ = ["METHODS", "ROWS", "SHARE", "SPLITS", "run", "spoil", "tasks"]
 
-import time
 
 import numpy as np
 
 from loocore.core.linalg import Array
 from loocore.estimator import AutoSVR
-from loocore.studies import accuracy, peers
+from loocore.studies import accuracy, peers, timing
 from loocore.studies.runner import Checkpoint, Row
 
 METHODS = {"clean": ("l1", "l1_rbf"), "spoilt": ("l1", "l1_rbf", "autosvr", "grid")}
@@ -53,9 +52,7 @@ def run(task: Row, checkpoint: Checkpoint) -> Row:
         "autosvr": AutoSVR(),
         "grid": peers.make("grid", X.shape[1]).set_params(**scoring),
     }[task["method"]]
-    start = time.thread_time()
-    model.fit(X, y)
-    seconds = time.thread_time() - start
+    seconds = timing.seconds(lambda: model.fit(X, y))
     return {
         "rows": len(y),
         "mse": np.mean((model.predict(X_test) - y_test) ** 2),
