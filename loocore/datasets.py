@@ -24,10 +24,9 @@ from pathlib import Path
 
 import numpy as np
 import pooch
-from numpy.typing import NDArray
 from scipy.io import arff
 
-Array = NDArray[np.float64]
+from loocore.core.linalg import Array
 
 #: The sets of Chang and Lin's Table 1, in its order.
 PAPER = ("pyrim", "triazines", "mpg", "housing", "add10", "cpusmall", "spacega", "abalone")

@@ -55,6 +55,7 @@ def facts(model: "AutoSVR", problem: Problem) -> dict[str, Any]:
             "q2": _finite(model.loo_q2_),
         },
         "optimism": model.models_[0].report.optimism,
+        "few_rows": model.models_[0].report.has_few_rows,
         "predicting_the_mean": {
             "rmse": _finite(np.sqrt(np.average(deviations**2, weights=weights))),
             "mae": _finite(np.average(deviations, weights=weights)),
@@ -96,7 +97,7 @@ def screen(facts: dict[str, Any]) -> str:
         _row("", "RMSE", "MAE", "Q²"),
         _row(method, loo["rmse"], loo["mae"], loo["q2"]),
         _row("Predicting the mean", mean["rmse"], mean["mae"]),
-        *_entry("Few rows", caution if facts["optimism"] > 1.05 else ""),
+        *_entry("Few rows", caution if facts["few_rows"] else ""),
         "",
         _row("Worst predicted", "observed", "predicted"),
         *(_row(f"line {r['line']}", r["observed"], r["predicted"]) for r in facts["worst_rows"]),

@@ -51,9 +51,9 @@ def smoothed_span(
     D = eta / room if eta else np.zeros(l)
     P = factorise(p.K, np.arange(l), p.d + D, p.offset).inverse()
 
-    # The groups' blocks of P are (S_g + D_g)⁻¹.
+    # The groups' blocks of P are (S_g + D_g)⁻¹. Pivoting would mix their very unlike scales.
     i, j = np.nonzero(groups[:, None] == groups)
-    blocks = splu(sparse.csc_array((P[i, j], (i, j))))
+    blocks = splu(sparse.csc_array((P[i, j], (i, j))), diag_pivot_thresh=0)
     t = blocks.solve(a)
     r = t - (D + p.d) * a + solution.e
     h = weights * np.sign(r)

@@ -38,7 +38,7 @@ def leave_out(problem: Problem, solution: Solution, groups: Indices | None = Non
     p, s, l = problem, solution, len(problem.y)
     if groups is not None and np.shape(groups) != (l,):
         raise ValueError(f"groups needs one label for each of {l} rows, not {np.shape(groups)}.")
-    rows = members(np.arange(l) if groups is None else groups)
+    rows = list(np.arange(l)[:, None]) if groups is None else members(groups)
     if len(rows) < 2:
         raise ValueError("Leaving out needs at least 2 rows, in at least 2 groups.")
     T = tableau(p, s) if len(s.free) else None

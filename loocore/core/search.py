@@ -108,37 +108,43 @@ def descend(
     upper: Array,
     tolerance: float,
     stop: Callable[[], bool] = lambda: False,
+    negligible: float = 0.0,
 ) -> Search:
     """Minimise roughly, in few evaluations: BFGS with steps of at most 3 in any parameter.
 
     The search ends when two iterations together gain less than ``tolerance``, or when four ever
-    shorter steps gain nothing. ``stop`` is asked before every evaluation but the first. The
-    inverse Hessian is never formed, so the cost is linear in the number of parameters.
+    shorter steps gain nothing. It also ends rather than try a step whose slope promises a
+    ``negligible`` gain, unless it has only begun, or has just gained ten times that.
+
+    ``stop`` is asked before every evaluation but the first. The inverse Hessian is never formed,
+    so the cost is linear in the number of parameters.
     """
     here = start if isinstance(start, Point) else objective(np.clip(start, lower, upper), None)
     path, evaluations = [(here.theta, here.value)], int(here is not start)
     converged = stopped = False
     pairs: list[tuple[Array, Array]] = []
+    gain = np.inf
     while not (converged or stopped) and len(path) <= _MAX_ITERATIONS:
         free = np.where(here.gradient > 0, here.theta > lower, here.theta < upper)
         step, new = -_inverse_hessian_times(pairs, here.gradient * free) * free, here
         step *= 3 / max(3, abs(step).max())
         for _ in range(4 if step.any() else 0):
-            if stopped := stop():
+            promise = abs(float(here.gradient @ step))
+            if max(promise, gain / 10) < negligible or (stopped := stop()):
                 break
             new = objective(np.clip(here.theta + step, lower, upper), here)
             evaluations += 1
             if new.value < here.value:
                 break
-            slope = abs(float(here.gradient @ step))  # go back to the minimum of a parabola
-            step *= max(slope / (2 * (new.value - here.value + slope)), 0.1)
+            # Go back to the minimum of a parabola.
+            step *= max(promise / (2 * (new.value - here.value + promise)), 0.1)
         if new.value >= here.value:
             converged = not stopped
             break
-        s, t = new.theta - here.theta, (new.gradient - here.gradient) * (lower < upper)
+        s, t = new.theta - here.theta, (new.gradient - here.gradient) * free
         if t @ s > 0:
             pairs.append((s, t))
-        here = new
+        here, gain = new, here.value - new.value
         path.append((here.theta, here.value))
         converged = len(path) > 2 and path[-3][1] - here.value < tolerance
     thetas, values = map(np.array, zip(*path, strict=True))
@@ -146,14 +152,20 @@ def descend(
 
 
 def _inverse_hessian_times(pairs: list[tuple[Array, Array]], g: Array) -> Array:
-    """Return Hg, for the H that (5.3) builds from these pairs (s, t). With none, g/‖g‖."""
+    """Return Hg, for the H that (5.3) builds from these pairs (s, t). With none, g/‖g‖.
+
+    H starts as ‖s‖/‖t‖ of the last pair, the geometric mean of Barzilai and Borwein's two steps.
+    """
     if not pairs:
         return g / (np.linalg.norm(g) or 1)
-    *earlier, (s, t) = pairs
-    along = (s @ g) / (t @ s)
-    rest = g - along * t
-    h = _inverse_hessian_times(earlier, rest) if earlier else rest * (s @ s) / (t @ s)
-    return h + (along - (t @ h) / (t @ s)) * s
+    alongs = []
+    for s, t in reversed(pairs):
+        alongs.append((s @ g) / (t @ s))
+        g = g - alongs[-1] * t
+    h = g * np.linalg.norm(pairs[-1][0]) / np.linalg.norm(pairs[-1][1])
+    for s, t in pairs:
+        h = h + (alongs.pop() - (t @ h) / (t @ s)) * s
+    return np.asarray(h)
 
 
 def _is_flat(point: Point) -> bool:

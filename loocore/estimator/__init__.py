@@ -4,7 +4,7 @@ A fit goes through these modules in order.
 
 - ``inputs`` and ``replicates``: refuse bad input, and notice repeated rows.
 - ``space``: the scaling of X, and the kernel.
-- ``tuning``: choose the parameters.
+- ``tuning``: choose the parameters, by minimising ``objective``, and write a ``report``.
 - ``exact`` or ``nystrom``: fit at those parameters, and leave each row or group out.
 - ``model``: the result for one target, which predicts; ``guard`` keeps it from wild guesses.
 

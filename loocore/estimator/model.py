@@ -11,8 +11,8 @@ from scipy.linalg import inv
 from loocore.core.kernels import linear
 from loocore.core.linalg import Array, Indices, Mask, factorise
 from loocore.core.loo import members
+from loocore.estimator.report import Report
 from loocore.estimator.space import Data, Parameters, moments
-from loocore.estimator.tuning import Report
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ import numpy as np
 
 from loocore.estimator.guard import Guard
 from loocore.estimator.model import Fit, Model
+from loocore.estimator.report import Report
 from loocore.estimator.space import Data, Kernel, Parameters, Scaling
-from loocore.estimator.tuning import Report
 
 VERSION = 1
 _RECORDS = {

@@ -66,7 +66,7 @@ def _facts(model: Model, groups: int) -> dict[str, str]:
         "search": f"{report.stop_reason}; evaluations: {len(report.errors)}",
         "signs kept": f"in {fit.signs_kept:.0%} of the left-out fits (Theorem 2's assumption)",
     }
-    if report.optimism > 1.05:
+    if report.has_few_rows:
         more = report.optimism - 1
         facts["few rows"] = f"for so many widths: expect errors {more:.0%} larger, or more"
     if report.near_duplicates:

@@ -16,6 +16,7 @@ from loocore.core.linalg import Array
 from loocore.core.machines import l2_svr
 from loocore.core.search import Objective, Point, descend, quasi_newton, weak_wolfe
 from loocore.core.solver import solve
+from loocore.estimator.tuning import NEGLIGIBLE
 from loocore.studies import accuracy
 from loocore.studies.runner import Checkpoint, Row
 
@@ -63,7 +64,7 @@ def minimise(
 
     match optimiser:
         case "descend":
-            descend(logarithm, start, lower, upper, tolerance=2 / rows)
+            descend(logarithm, start, lower, upper, tolerance=2 / rows, negligible=NEGLIGIBLE)
         case "quasi_newton":
             quasi_newton(plain, start, lower, upper)
         case "l_bfgs_b":

@@ -9,7 +9,6 @@ from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -21,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-Array = NDArray[np.float64]
+from loocore.core.linalg import Array
 
 PEERS = ("boosting", "gp", "gpytorch", "halving", "grid", "optuna")
 _SCORING = "neg_mean_squared_error"

@@ -145,3 +145,23 @@ def test_descend_ends_when_two_iterations_gain_less_than_the_tolerance():
     gains = found.values[:-2] - found.values[2:]
     assert found.converged
     assert gains[-1] < 0.05 <= gains[:-1].min()
+
+
+@given(generators)
+def test_descend_spares_the_steps_that_promise_a_negligible_gain(rng):
+    _, f = bowl(rng, rng.uniform(-7, 7, 3))
+    full = descend(f, np.zeros(3), *BOX, tolerance=1e-12)
+    short = descend(f, np.zeros(3), *BOX, tolerance=1e-12, negligible=1e-3)
+    assert short.converged
+    assert short.function_evaluations < full.function_evaluations
+    assert np.array_equal(short.path, full.path[: len(short.path)])
+    assert short.values[-2] - short.values[-1] < 10 * 1e-3
+
+
+def test_descend_tries_its_first_step_even_on_a_plateau():
+    well = Recorded(
+        lambda x: -np.exp(-((x[0] - 2) ** 4)), lambda x: 4 * (x - 2) ** 3 * np.exp(-((x - 2) ** 4))
+    )
+    found = descend(well, np.zeros(1), BOX[0][:1], BOX[1][:1], tolerance=1e-3, negligible=1e-3)
+    assert abs(well.points[0].gradient[0]) < 1e-3
+    assert found.best.value < -0.9

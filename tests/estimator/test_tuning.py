@@ -10,10 +10,10 @@ from sklearn.svm import SVR
 
 from loocore import AutoSVR, datasets, reference
 from loocore.core import kernels, machines, solver
-from loocore.estimator import budget, tuning
+from loocore.estimator import budget, objective, tuning
 from loocore.estimator.inputs import Settings
 from loocore.estimator.space import KERNELS, Data
-from tests.estimator.data import X, X_test, close, rmse, y, y_test
+from tests.estimator.data import X, X_test, base, close, rmse, y, y_test
 
 
 def test_the_default_comes_close_to_the_noise(model):
@@ -116,6 +116,24 @@ def test_the_l1_loss_resists_outliers():
     assert rmse(l1, y_test) < 0.2 < 0.6 < rmse(l2, y_test)
 
 
+@pytest.mark.parametrize("seed", [0, 4, 6])
+def test_gross_outliers_do_not_mislead_the_search_for_the_l1_loss(seed):
+    """They flatten the L2 stages, and an L1 stage that starts from there has an RMSE near 0.8."""
+    rows, target = base(200, seed)
+    target[::20] += 20
+    svr = AutoSVR(loss="l1").fit(rows, target)
+    assert "outliers drawn in" in svr.models_[0].report.stages
+    assert rmse(svr.predict(X_test), y_test) < 0.2
+
+
+@pytest.mark.parametrize("epsilon", ["auto", 0])
+def test_the_l1_loss_ignores_two_spikes_on_a_flat_target(epsilon):
+    spikes = np.zeros(60)
+    spikes[:2] = -1, 1
+    svr = AutoSVR(loss="l1", epsilon=epsilon).fit(X[:60], spikes)
+    assert np.median(abs(svr.predict(X_test))) < 0.02
+
+
 @pytest.mark.parametrize("standardize", [True, False])
 def test_more_channels_than_rows(standardize):
     rng = np.random.default_rng(0)
@@ -168,14 +186,14 @@ def test_a_large_C_does_not_hang(machine, C):
 @pytest.mark.parametrize(("sample", "seconds"), [(200, 3.5), (100, 7)])
 def test_the_search_ends_within_its_time_budget(monkeypatch, sample, seconds):
     """On a clock by which an evaluation of 200 rows takes a second, or eight if 100 are sampled."""
-    clock, criterion = [0.0], tuning._criterion
+    clock, criterion = [0.0], objective.evaluate
 
     def slow(data, *arguments):
         clock[0] += 8 * (len(data.y) / 200) ** 3 if sample < 200 else 1
         return criterion(data, *arguments)
 
     monkeypatch.setattr(tuning, "SAMPLE_ROWS", sample)
-    monkeypatch.setattr(tuning, "_criterion", slow)
+    monkeypatch.setattr(objective, "evaluate", slow)
     monkeypatch.setattr(budget, "monotonic", lambda: clock[0])
     with pytest.warns(ConvergenceWarning, match="time budget"):
         svr = AutoSVR(max_seconds=seconds).fit(X, y)
@@ -199,7 +217,7 @@ def test_an_interrupt_leaves_the_earlier_fit_whole(monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(tuning, "least_squares_loo", interrupt)
+    monkeypatch.setattr(objective, "least_squares_loo", interrupt)
     with pytest.raises(KeyboardInterrupt):
         svr.fit(X[:, :2], y)
     close(svr.predict(X_test), before, 0)
