@@ -41,7 +41,7 @@ lint: $(READY) ## check style, types and the direction of imports
 	$(VENV)/bin/lint-imports
 
 verify: $(READY) ## run the property tests with a hundred times the examples
-	HYPOTHESIS_PROFILE=verify $(PYTEST) tests/core $(ARGS)
+	HYPOTHESIS_PROFILE=verify $(PYTEST) -m hypothesis --ignore=tests/book --ignore=tests/wheel $(ARGS)
 
 mutants: $(READY) ## see whether the tests notice small faults put into the bounds
 	$(VENV)/bin/python tests/mutants.py $(ARGS)

@@ -29,6 +29,7 @@ sphinx:
   recursive_update: true
   config:
     autodoc_member_order: bysource
+    autodoc_preserve_defaults: true
     autodoc_typehints: none  # spelt out, NumPy's types bury the arguments
     napoleon_custom_sections: [[Attributes, params_style]]
     bibtex_reference_style: author_year

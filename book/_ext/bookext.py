@@ -5,6 +5,7 @@ the file at that definition. If nothing there has that name, the build warns.
 """
 
 import ast
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,7 +50,19 @@ def link_to_code(app: Sphinx, doctree: nodes.document) -> None:
         app.env.metadata[page].setdefault("listings", []).append(file)
         app.env.note_dependency(path)
         address = relative_uri(page, f"listings/{file}.html") + f"#line-{line}"
-        link.replace_self(nodes.reference("", "", *link.children, refuri=address, internal=True))
+        breakable = link.astext().replace("_", "_<wbr>")  # the name of a test is a sentence
+        text = nodes.raw("", f'<code class="literal">{breakable}</code>', format="html")
+        link.replace_self(nodes.reference("", "", text, refuri=address, internal=True))
+
+
+def keep_punctuation(app: Sphinx, doctree: nodes.document) -> None:
+    """Tie each formula to the stop or comma after it, which a browser would put on a new line."""
+    for formula in list(doctree.findall(nodes.math)):
+        after = formula.next_node(descend=False, siblings=True)
+        if isinstance(after, nodes.Text) and (marks := re.match(r"[.,;:?)]+", after)):
+            place = formula.parent.index(formula)
+            tied = nodes.inline("", "", formula.deepcopy(), nodes.Text(marks[0]), classes=["tied"])
+            formula.parent[place : place + 2] = [tied, nodes.Text(after[marks.end() :])]
 
 
 def listings(app: Sphinx) -> Iterator[tuple[str, dict[str, str], str]]:
@@ -77,6 +90,7 @@ def setup(app: Sphinx) -> dict[str, bool]:
     """Hook the functions above into the build."""
     app.connect("doctree-read", depend_on_package)
     app.connect("doctree-read", link_to_code, priority=400)  # before Sphinx collects downloads
+    app.connect("doctree-read", keep_punctuation)
     app.connect("html-collect-pages", listings)
     app.connect("html-page-context", offer_notebook)
     return {"parallel_read_safe": True}

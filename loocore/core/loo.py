@@ -139,5 +139,5 @@ def _is_trusted(p: Problem, s: Solution, g: Indices, scale: float) -> bool:
         return False
     if p.d.any():
         return True
-    balanced = not p.offset or abs(s.a.sum()) <= 1e-10 * scale
+    balanced = not p.offset or abs(s.a.sum()) <= 1e-10 * abs(s.a).sum()
     return bool(balanced and kkt_residual(p.without(g), s) <= 1e-9 * np.ptp(p.y))

@@ -18,7 +18,7 @@ EXACT = 1e-8
 OBJECTIVE = 1e-7
 # Clarabel's optimal point. At a tie its error is the square root of the gap.
 TWIN = 1e-4
-# Central differences: the step squared is negligible, and rounding, 1e-11, is divided by the step.
+# Central differences: their own error is negligible, and rounding, 1e-11, is divided by the step.
 STEP, DIFFERENCE = 1e-5, 1e-5
 # A number that is printed to six decimals.
 PRINTED = 1e-6
@@ -48,7 +48,14 @@ def assert_optimal(p, s, tolerance=EXACT):
 
 
 def central_differences(f, theta, step=STEP):
-    return np.array([(f(theta + h) - f(theta - h)) / (2 * step) for h in step * np.eye(len(theta))])
+    """On four points, because beside a row of little room the step squared is not negligible."""
+
+    def across(h):
+        return f(theta + h) - f(theta - h)
+
+    return np.array([8 * across(h) - across(2 * h) for h in step * np.eye(len(theta))]) / (
+        12 * step
+    )
 
 
 def gradient(J, *dK):

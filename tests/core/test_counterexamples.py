@@ -64,6 +64,14 @@ def test_appendix_f_has_a_kink_at_C_2(side, total, rm, msp):
     assert slopes == approx((rm, msp), abs=5e-5)  # they are given to four decimals
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+@pytest.mark.parametrize("bound", [radius_margin, modified_span])
+def test_theorem_5_a_bound_is_smooth_up_to_a_kink_from_either_side(bound, side):
+    """Built from piecewise smooth parts, it leaves the kink with the slope of one of its pieces."""
+    at, near = bound(*appendix_f(2.0)), bound(*appendix_f(2 * np.exp(side * NUDGE)))
+    assert (near.value - at.value) / (side * NUDGE) == approx(near.ln_C, abs=PRINTED)
+
+
 def test_appendix_f_at_the_kink_counts_the_row_on_the_edge_as_zero():
     assert list(appendix_f(2.0)[1].support) == [1, 2]
     bounds = compare_bounds(*APPENDIX_F, C=2, epsilon=0.1)

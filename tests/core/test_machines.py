@@ -33,8 +33,8 @@ from tests.core.cases import (
     weighted,
 )
 
-# LIBSVM keeps the kernel in single precision, 1e-7, and a fit sums 30 terms of size up to C = 20.
-LIBSVM = 1e-4
+# LIBSVM keeps the kernel in single precision, and we ask for the same accuracy in its residuals.
+LIBSVM = 1e-7
 
 
 def objective(p, a):
@@ -85,8 +85,10 @@ def test_bayesian_svr_finds_the_most_probable_fit(case, beta):
 def assert_as_good_as_libsvm(problem, libsvm):
     a, theirs = solve(problem).a, np.zeros(len(problem.y))
     theirs[libsvm.support_] = libsvm.dual_coef_[0]
-    assert_at_most(objective(problem, a), objective(problem, theirs))
-    assert_close(problem.K @ a, problem.K @ theirs, LIBSVM, scale=np.ptp(problem.y))
+    shortfall, size = objective(problem, theirs) - objective(problem, a), np.abs([a, theirs]).sum()
+    assert_at_most(shortfall, LIBSVM * size * (1 + size * problem.K.max()), 0)
+    # The objective is a bowl, so at the optimum that shortfall limits the distance of the two fits.
+    assert_at_most((a - theirs) @ problem.K @ (a - theirs) / 2, shortfall)
 
 
 @given(weighted(regressions(ln_C=(-8, 2), most=30)))

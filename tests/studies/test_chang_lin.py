@@ -8,6 +8,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit
 from sklearn.svm import SVR
 
 from loocore import datasets
+from loocore.core.bounds import radius_margin
 from loocore.core.kernels import rbf
 from loocore.core.machines import l1_svr, l2_svr
 from loocore.core.search import Point, quasi_newton
@@ -131,6 +132,18 @@ def test_the_grid_picks_what_a_naive_grid_picks(monkeypatch, machine, naive):
         found = chang_lin.by_grid(X, y, machine, Checkpoint()).columns
         assert [found["ln_C"], found["ln_sigma2"], found["ln_epsilon"]] == expected
         assert found["evaluations"] == 4 * 3 * 3 * 5
+
+
+def test_table_5_counts_every_fit_of_a_search():
+    values = []
+
+    def counted(problem, solution):
+        J = radius_margin(problem, solution)
+        values.append(J.value)
+        return J
+
+    cost = chang_lin.by_bound(*datasets.friedman(30, seed=0), counted).columns
+    assert 1 < cost["gradient_evaluations"] < cost["evaluations"] == len(values)
 
 
 def test_the_gradient_of_the_evidence_in_all_five_parameters():
