@@ -17,7 +17,7 @@ from loocore.cli.numbers import Cell
 Rows = dict[int, list[Cell]]  # by the line on which each row starts
 
 # A table of numbers has too few letters to tell other code pages apart, or to be judged as prose:
-# with a free choice, valid UTF-8 can be taken for Japanese.
+# with a free choice, valid UTF-8 can be taken for Japanese. The first that fits is taken.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -28,14 +28,14 @@ class Formula(str):
 def decode(raw: bytes, encoding: str | None) -> tuple[str, str]:
     """Return the text of a file and the name of its encoding."""
     if encoding is None:
-        match = charset_normalizer.from_bytes(
-            raw, cp_isolation=ENCODINGS, threshold=math.inf
-        ).best()
-        if match is None:
+        fitting = charset_normalizer.from_bytes(
+            raw, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
+        if not fitting:
             raise ValueError(
                 "This is not text in a usual encoding. Save it as CSV or xlsx, or give --encoding."
             )
-        encoding = match.encoding
+        encoding = min((match.encoding for match in fitting), key=ENCODINGS.index)
     try:
         return raw.decode(encoding).removeprefix("\ufeff").replace("\0", ""), encoding
     except (LookupError, UnicodeError) as error:

@@ -17,7 +17,7 @@ from scipy.linalg import lapack
 
 from loocore.core.kernels import linear
 from loocore.core.linalg import Array, Indices, Mask
-from loocore.core.solver import Problem, Solution, free_factor, kkt_residual, solve
+from loocore.core.solver import ROUNDING, Problem, Solution, free_factor, kkt_residual, solve
 
 _MAX_PIVOTS = 25  # beyond these, a refit is quicker
 
@@ -133,9 +133,9 @@ def _pivot(p: Problem, old: Solution, T: Array, g: Indices) -> Solution | None:
 
 
 def _is_trusted(p: Problem, s: Solution, g: Indices, scale: float) -> bool:
-    """Leave ties, where b is not unique, and singular matrices, to the solver."""
+    """Leave ties, a b that is not unique, and singular matrices to the solver."""
     room = np.minimum(np.minimum(p.upper - s.a, s.a - p.lower), abs(s.a))
-    if room.max() < 1e-4 * scale:
+    if room.max() < 1e-4 * scale or room[abs(s.piece) == 1].min() <= ROUNDING * scale:
         return False
     if p.d.any():
         return True

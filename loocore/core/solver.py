@@ -244,7 +244,9 @@ def _overshoot(p: Problem, s: Solution) -> float:
 def _tidy(p: Problem, s: Solution) -> Solution:
     """Settle ties: a free row within rounding of zero or a bound is there. Then centre b."""
     usual = min(np.ptp(p.y) / ((p.K.diagonal() + p.d).max() or 1), (p.upper - p.lower).max())
-    tie = ROUNDING * max(abs(s.a).max(), usual) * (1 if p.d.any() else 100)
+    # For d = 0 rounding is coarser, but a tie as coarse as a huge coefficient would move the fit.
+    doubt = 1 if p.d.any() else 100
+    tie = ROUNDING * max(abs(s.a).max() / doubt, usual * doubt)
     free = abs(s.piece) == 1
     z = np.where(s.a < 0, -1, 1) if p.epsilon == 0 else s.piece
     piece = np.where(z * s.a <= tie, 0, z)

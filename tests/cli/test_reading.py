@@ -8,7 +8,7 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
@@ -94,6 +94,7 @@ def test_a_guessed_encoding_is_shown_and_can_be_overruled():
 
 
 @given(st.text(st.characters(categories=["L", "S"], max_codepoint=0xFFFF), min_size=1, max_size=9))
+@example("ARă㕑")  # whose bytes look more like prose as cp1252
 def test_utf8_is_never_taken_for_another_encoding(word):
     content = TEXT.replace("water", word)
     assert decode(content.encode(), None)[0] == content

@@ -20,6 +20,7 @@ from tests.core.cases import (
     fitted,
     generators,
     l1_regressions,
+    on_a_line,
     regressions,
     some_groups,
     weighted,
@@ -98,6 +99,14 @@ def test_the_flags_report_the_assumptions_of_theorems_1_and_2(case):
     assert left_out.has_free.all()
     if case.epsilon:  # with no tube, a change of sign does not matter
         np.testing.assert_array_equal(left_out.kept, same.all(axis=1))
+
+
+def test_a_row_that_lands_on_the_edge_of_the_tube_is_no_support_vector():
+    x, y = [0.5, 0, -0.5, -0.5, -0.5, 1, 0], [0.5, -2.5, -0.5, -0.5, -2.5, -1.5, 0]
+    case = replace(on_a_line(x, y, np.exp(-8), 0.25, "rbf"), sigma2=8.947614828345873)
+    left_out = leave_out(*case.l2_svr())
+    assert left_out.a[0, 5] == 0
+    assert not left_out.kept[0]
 
 
 def test_members_follow_the_sorted_labels():

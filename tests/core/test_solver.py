@@ -135,3 +135,11 @@ def test_the_free_rows_solve_the_system_of_section_4_2_1(case):
         a, b = free_factor(problem, solution).solve(p)
         assert_close(a, s.a[s.free], EXACT)
         assert_close(b, s.b, EXACT, scale=np.ptp(case.y))
+
+
+def test_settling_ties_does_not_move_the_fit_when_the_coefficients_are_huge():
+    """With one feature and random labels the dual is degenerate, and these draws end near a tie."""
+    for seed in 1043, 1550, 7886:
+        rng = np.random.default_rng(seed)
+        x, y = rng.uniform(-1, 1, 40), rng.choice([-1, 1], 40, p=[0.8, 0.2])
+        assert_optimal(*fitted(l1_svm(np.outer(x, x), y, np.exp(8))))
