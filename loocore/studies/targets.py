@@ -76,7 +76,7 @@ def speed() -> list[Target]:
         Target("the same, on housing", gains.grid["housing"], least=10),
         Target("times as fast as the Gaussian process", gain.gp, least=15),
         Target(
-            "times as fast as the next peer that tunes",
+            "times as fast as any other peer that tunes",
             gain[["optuna", "halving", "gpytorch"]].min(),
             least=1,
         ),
