@@ -222,15 +222,18 @@ def _proximal(p: Problem, s: Solution | None, tolerance: float) -> Solution:
         delta = max(min(delta, size), smallest)
         s = _newton(replace(p, y=p.y + delta * a, d=np.full_like(a, delta)), s)
         cost += s.factorisations
+        found = Solution(s.a, s.b, s.e - delta * a, s.piece, cost)
         goal = tolerance * spread + np.finfo(float).eps * size * abs(s.a).sum()
         before, moved = moved, abs(s.a - a).max()
+        is_inside = _overshoot(p, s) * size <= goal
         if delta * moved > goal:
             if moved > before / 100:
                 delta /= 5 if s.factorisations > 1 else 15
-        elif _overshoot(p, s) * size <= goal or delta >= size:
-            return Solution(s.a, s.b, s.e - delta * a, s.piece, cost)
+        elif is_inside or delta >= size:
+            return found
         else:  # δ was too small for rounding to tell the pieces apart: finish with a larger one
             smallest = 30 * delta
+        s = s if is_inside else _tidy(p, found)
         a = s.a
     raise RuntimeError(f"The solver did not settle in {_MAX_STEPS} proximal rounds.")
 

@@ -137,9 +137,12 @@ def test_the_free_rows_solve_the_system_of_section_4_2_1(case):
         assert_close(b, s.b, EXACT, scale=np.ptp(case.y))
 
 
-def test_settling_ties_does_not_move_the_fit_when_the_coefficients_are_huge():
-    """With one feature and random labels the dual is degenerate, and these draws end near a tie."""
-    for seed in 1043, 1550, 7886:
-        rng = np.random.default_rng(seed)
-        x, y = rng.uniform(-1, 1, 40), rng.choice([-1, 1], 40, p=[0.8, 0.2])
-        assert_optimal(*fitted(l1_svm(np.outer(x, x), y, np.exp(8))))
+@pytest.mark.parametrize("seed", [1180, 1355, 7628, 15416])
+def test_settling_ties_does_not_move_the_fit_when_the_coefficients_are_huge(seed):
+    """With few features and random labels the dual is degenerate. These draws end near a tie."""
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(-1, 1, (40, rng.integers(1, 4)))
+    if seed % 2:
+        X[rng.integers(40, size=20)] = X[rng.integers(40, size=20)]
+    y, C = rng.choice([-1, 1], 40, p=[0.85, 0.15]), np.exp(8) * rng.uniform(0.2, 3, 40)
+    assert_optimal(*fitted(l1_svm(X @ X.T * np.exp(rng.uniform(-1, 1)), y, C)))
