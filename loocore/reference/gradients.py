@@ -21,6 +21,15 @@ class Gradients:
     modified_span: Array
 
 
+def on_support(Kt: Array, p: Array, F: Mask) -> Array:
+    """The coefficients by the system of Section 4.2.1, for cvxpy's are too rough beside a tie."""
+    a, ones = np.zeros(len(p)), np.ones((F.sum(), 1))
+    if F.any():
+        M = np.block([[Kt[np.ix_(F, F)], ones], [ones.T, 0]])
+        a[F] = np.linalg.solve(M, np.append(p[F], 0))[:-1]
+    return a
+
+
 def derivatives(
     Kt: Array, a: Array, F: Mask, dKt: Array, d_epsilon: float, eta: float, printed_sign: bool
 ) -> tuple[float, float]:
@@ -63,8 +72,9 @@ def l2_svr_gradients(
     """
     fit, l = l2_svr_dual(K, y, C, epsilon), len(y)
     F = fit.support if support is None else support
+    a = on_support(tilde(K, C), y - epsilon * np.sign(y - K @ fit.a - fit.b), F)
     moves = [(-np.eye(l) / C, 0.0), *((d, 0.0) for d in dK.reshape(-1, l, l)), (0 * K, epsilon)]
-    slopes = [derivatives(tilde(K, C), fit.a, F, *move, eta, printed_sign) for move in moves]
+    slopes = [derivatives(tilde(K, C), a, F, *move, eta, printed_sign) for move in moves]
     return Gradients(*np.transpose(slopes))
 
 

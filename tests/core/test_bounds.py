@@ -4,7 +4,7 @@ from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from loocore import compare_bounds
@@ -26,6 +26,7 @@ from tests.core.cases import (
     OBJECTIVE,
     PRINTED,
     TWIN,
+    Case,
     assert_close,
     assert_gradient,
     classifications,
@@ -39,6 +40,16 @@ from tests.core.cases import (
     regressions,
     scales,
     weighted,
+)
+
+# Two of its coefficients are 2e-9, of which cvxpy finds one digit.
+NEAR_A_TIE = Case(
+    np.array([[-0.5, -1, -1, 0.5, 1, 0, 0.5, 0, 1]]).T,
+    np.array([-1, -0.5, 0, 1, -2, 0, 1, 0, 0]),
+    np.exp(-8),
+    0.25,
+    "rbf",
+    8.947614828345873,
 )
 
 
@@ -100,6 +111,7 @@ def test_3_12_and_the_l1_radius_margin_bound_equal_their_twins(case):
 
 
 @given(regressions(), scales(-5, 1), generators)
+@example(NEAR_A_TIE, np.exp(-5), np.random.default_rng(0))
 def test_the_adjoint_gradients_equal_those_of_section_4_2(case, eta, rng):
     problem, solution = case.l2_svr()
     dK = np.array([case.dK, any_direction(rng, case.l) / (1 + case.C)])
