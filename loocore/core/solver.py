@@ -137,14 +137,15 @@ def _newton(p: Problem, start: Solution | None, same_matrix: bool = False) -> So
 
     previous = np.empty(0, dtype=np.intp)
     for step in range(1 + (start is not None), _MAX_STEPS):
-        piece = p.pieces(e)
+        piece = ended_on = p.pieces(e)
         if p.offset and not (abs(piece) == 1).any():  # the step below could not move b
             shift = _balance(p, e)
             b, e = b - shift, e + shift
             piece = p.pieces(e)
         new = _on_pieces(p, piece, b)
         # A line search that ends on the pieces it began on has found their optimum.
-        if _is_optimal(p, new) or np.array_equal(piece, previous):
+        stayed = np.array_equal(ended_on, previous) and np.array_equal(piece, previous)
+        if stayed or _is_optimal(p, new):
             return replace(new, factorisations=step)
         da, db, de = new.a - a, new.b - b, new.e - e
         t = _line_search(p, e, de, -float(a @ (de + db)), -float(da @ (de + db)))
