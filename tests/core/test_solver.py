@@ -151,6 +151,7 @@ def test_settling_ties_does_not_move_the_fit_when_the_coefficients_are_huge(seed
 def test_a_shift_of_b_back_onto_the_old_pieces_is_not_taken_for_the_optimum():
     X = np.array([[0.5, 1], [0.5, 1], [0, -1], [1, 0], [0.5, 1]])
     y = np.array([1.74888791, 0.95786353, 0.01939135, -1.58724442, 0.83679417])
-    problem, start = fitted(l1_svr(X @ X.T / 1.315114, y, 8.947615, 0.131826))
+    K = X @ X.T / 1.3151140272958584  # every digit counts, for rounding chooses the shift
+    problem, start = fitted(l1_svr(K, y, 8.947614828345873, 0.1318258695235577))
     reduced = problem.without(np.array([2, 4]))
     assert_optimal(reduced, solve(reduced, start))
