@@ -11,6 +11,7 @@ costs one solve of the size of E, and one product with its rows of the tableau.
 __all__ = ["LeftOut", "leave_out", "members", "tableau"]
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import lapack
@@ -38,7 +39,7 @@ def leave_out(problem: Problem, solution: Solution, groups: Indices | None = Non
     p, s, l = problem, solution, len(problem.y)
     if groups is not None and np.shape(groups) != (l,):
         raise ValueError(f"groups needs one label for each of {l} rows, not {np.shape(groups)}.")
-    rows = list(np.arange(l)[:, None]) if groups is None else members(groups)
+    rows = members(np.arange(l) if groups is None else groups)
     if len(rows) < 2:
         raise ValueError("Leaving out needs at least 2 rows, in at least 2 groups.")
     T = tableau(p, s) if len(s.free) else None
@@ -58,8 +59,8 @@ def leave_out(problem: Problem, solution: Solution, groups: Indices | None = Non
 
 def members(groups: Indices) -> list[Indices]:
     """Return the rows of each group, in the order of the sorted labels."""
-    counts = np.unique(groups, return_counts=True)[1]
-    return np.split(np.argsort(groups, kind="stable"), counts.cumsum()[:-1])
+    order, counts = np.argsort(groups, kind="stable"), np.unique(groups, return_counts=True)[1]
+    return [order[i:j] for i, j in pairwise([0, *counts.cumsum().tolist()])]  # np.split is slow
 
 
 def tableau(problem: Problem, solution: Solution) -> Array:
