@@ -105,6 +105,17 @@ def test_repeats_are_left_out_together_unasked(jitter):
     assert "rows 0, 1, 2; rows 3, 4, 5" in svr.summary()
 
 
+@pytest.mark.parametrize(("copies", "jitter"), [(1, 0), (3, 0), (3, 1e-4)])
+def test_a_long_table_has_its_repeats_found_and_none_made_up(copies, jitter):
+    samples = 6000 // copies
+    rng = np.random.default_rng(0)
+    sample = rng.permutation(np.repeat(np.arange(samples), copies))
+    X, y = datasets.friedman(samples, seed=0)
+    X = X[sample] + rng.normal(0, jitter, (len(sample), X.shape[1]))
+    found = AutoSVR(**FIXED).fit(X, y[sample]).state_.models[0].groups
+    assert len(set(found)) == len(set(zip(found, sample))) == samples
+
+
 @pytest.mark.parametrize("samples", [2, 5, 9])
 def test_the_repeats_of_a_few_samples_are_left_out_together(samples):
     X, y = datasets.friedman(samples, seed=0)
