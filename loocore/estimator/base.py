@@ -18,7 +18,7 @@ from loocore.core.linalg import Array, Indices, Mask
 from loocore.estimator import exports, memory
 from loocore.estimator.files import archive, schema
 from loocore.estimator.fitting.size import check_memory
-from loocore.estimator.fitting.training import train
+from loocore.estimator.fitting.taming import train_with_care
 from loocore.estimator.kernels import named
 from loocore.estimator.model.fitted import Model
 from loocore.estimator.model.inputs import Inputs
@@ -66,7 +66,7 @@ class Base(BaseEstimator):
             labels = _groups_of_repeats(Z, task, inputs, settings)
             repeated = repeats.listed(labels, table)
         by_target = [Data(Z, target, task.weights, labels) for target in task.targets]
-        models = self._train(by_target, inputs, settings)
+        models, are_tamed = map(list, zip(*self._train(by_target, inputs, settings)))
         for concern in concerns(models, task):
             warnings.warn(concern, stacklevel=3)
 
@@ -78,14 +78,16 @@ class Base(BaseEstimator):
             is_flat=task.is_flat,
             target_names=task.names,
             classes=task.classes,
-            wild_cells=_wild_cells(table, task, inputs),
+            wild_cells=_wild_cells(table, task, inputs, are_tamed),
             repeats=repeated,
             row_names=table.row_numbers(),
         )
         self.metadata_ = {}
         return self
 
-    def _train(self, by_target: list[Data], inputs: Inputs, settings: Settings) -> list[Model]:
+    def _train(
+        self, by_target: list[Data], inputs: Inputs, settings: Settings
+    ) -> list[tuple[Model, bool]]:
         """Train each target's model, under one progress bar."""
         with tqdm(desc=type(self).__name__, unit=" steps", disable=not self.verbose) as bar:
 
@@ -93,7 +95,8 @@ class Base(BaseEstimator):
                 bar.set_postfix_str(news, refresh=False)
                 bar.update()
 
-            return [train(data, inputs.encoding.column, settings, show) for data in by_target]
+            columns = inputs.encoding.column
+            return [train_with_care(data, columns, settings, show) for data in by_target]
 
     @property
     def _state(self) -> State:
@@ -393,10 +396,13 @@ def _groups_of_repeats(Z: Array, task: Task, inputs: Inputs, settings: Settings)
     return repeats.groups(Z, task.weights, encoding.column, kernel, classes)
 
 
-def _wild_cells(table: Cells, task: Task, inputs: Inputs) -> list[str]:
+def _wild_cells(table: Cells, task: Task, inputs: Inputs, are_tamed: list[bool]) -> list[str]:
     """Name the wild cells of the targets, and then those of the columns."""
     names = task.names or ["y"] * len(task.targets)
-    cells = wild.listed(task.targets.T, names, task.weights, table)
+    cells = []
+    for target, name, is_tamed in zip(task.targets, names, are_tamed):
+        fate = ", drawn in for the fit but counted in its errors" if is_tamed else ""
+        cells += [cell + fate for cell in wild.listed(target[:, None], [name], task.weights, table)]
     if not inputs.encoding.is_raw:
         cells += wild.listed(table.numbers, inputs.columns.labels, task.weights, table)
     return cells

@@ -129,9 +129,44 @@ def test_a_wild_cell_costs_no_column_and_is_named(settings, value):
     assert f"x0 = {value:g} in row 3" in svr.summary()
 
 
-def test_a_wild_target_is_named():
-    svr = AutoSVR(machines=1).fit(X, np.where(np.arange(200) == 8, 99, y))
+@pytest.mark.parametrize("settings", [{}, {"machines": 1}])
+@pytest.mark.parametrize("slip", [30, -999, 1e12])
+def test_a_mistyped_target_is_named_and_counted_but_does_not_spoil_the_model(settings, slip):
+    errors = []
+    for seed in range(3):
+        rows, target = base(200, seed)
+        target[8] = slip
+        svr = AutoSVR(**settings).fit(rows, target)
+        errors.append(rmse(svr.predict(X_test), y_test))
+        (named,) = svr.facts()[0].wild_cells
+        assert named.startswith(f"y = {slip:g} in row 8, drawn in")
+        assert svr.loo_rmse_ == pytest.approx(rmse(svr.loo_predictions_, target))
+        lower, upper = svr.predict_interval(X_test)
+        assert np.quantile(upper - lower, 0.9) < 1  # the noise alone needs 0.33
+    assert np.mean(errors) < 0.2  # the noise is 0.1, and the mean of y misses by 0.9
+
+
+def test_rare_targets_that_the_inputs_explain_are_learnt_in_full():
+    rows = X.copy()
+    rows[:, 2] = np.arange(200) < 6
+    svr = AutoSVR().fit(rows, y + 100 * rows[:, 2])
+    assert len(svr.facts()[0].wild_cells) == 6
+    assert "drawn in" not in svr.summary()
+    close(svr.predict([[0, 0, 0], [0, 0, 1]]), [0, 100], 1)
+
+
+def test_a_specified_l2_machine_fits_a_wild_target_as_it_is():
+    svr = AutoSVR(C=1e6, sigma2=0.01, kernel="rbf").fit(X, np.where(np.arange(200) == 8, 99, y))
     assert svr.facts()[0].wild_cells == ["y = 99 in row 8"]
+    close(svr.predict(X[8:9]), 99, 0.1)
+
+
+def test_a_model_with_a_target_drawn_in_survives_its_file(tmp_path):
+    svr = AutoSVR(machines=1).fit(X, np.where(np.arange(200) == 8, -999, y))
+    svr.save(tmp_path / "slip.model")
+    again = AutoSVR.load(tmp_path / "slip.model")
+    assert again.summary() == svr.summary()
+    close(again.predict_interval(X_test), svr.predict_interval(X_test), 1e-12)
 
 
 @pytest.mark.parametrize("repeats", [1, 10])

@@ -1,6 +1,6 @@
 """One target from start to end: tune its machines, fit them, and blend them."""
 
-__all__ = ["refit", "train"]
+__all__ = ["Show", "refit", "train"]
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,7 +17,6 @@ from loocore.estimator.model.fitted import History, Model
 from loocore.estimator.model.predictor import Expansion, Predictor
 from loocore.estimator.settings import Settings
 from loocore.estimator.table.data import Data
-from loocore.estimator.table.wild import tame_range
 from loocore.estimator.tuning import recipe
 from loocore.estimator.tuning.budget import Budget
 from loocore.estimator.tuning.plan import Plan
@@ -67,12 +66,17 @@ class _Blend:
 
 
 def train(
-    data: Data, columns: Indices, settings: Settings, show: Show = lambda news: None
+    given: Data,
+    columns: Indices,
+    settings: Settings,
+    show: Show = lambda news: None,
+    tamed: Array | None = None,
 ) -> Model:
-    """Return the model of ``data.y``. ``columns`` is the user's column behind each feature."""
-    y = data.y
-    if settings.loss == "l1":
-        data = _tamed(data)
+    """Return the model of ``given.y``. ``columns`` is the user's column behind each feature.
+
+    The machines learn the ``tamed`` targets, if there are any. The errors are of the given ones.
+    """
+    data = given if tamed is None else given.with_target(tamed)
     counted = data.take(data.weights > 0)
     search = _search(counted, columns, settings, show)
     machines = search.machines
@@ -85,7 +89,7 @@ def train(
 
     unlimited_rmse = None
     if settings.max_support and np.count_nonzero(fits[0].a) > settings.max_support:
-        unlimited_rmse = data.rmse(blend.left_out) * float(_optimism(freedom, counted))
+        unlimited_rmse = given.rmse(blend.left_out) * float(_optimism(freedom, counted))
         (plain,) = machines
         fits = [_limited(_seen(data, plain), plain, fits[0], search.plan)]
         blend = _Blend.of(data, machines, fits)
@@ -107,7 +111,7 @@ def train(
     return Model(
         predictor=predictor,
         kept=replace(data.take(kept), Z=predictor.centres),
-        y=y,
+        y=given.y,
         weights=data.weights,
         groups=data.groups,
         left_out=np.maximum(blend.left_out, predictor.floor),
@@ -158,12 +162,6 @@ def _worth_all_rows(sample: Data, machines: list[Tuned]) -> list[Tuned]:
 def _optimism(freedom: float | Array, data: Data) -> Array:
     """Return the factor by which so many tuned parameters flatter the left-out errors."""
     return np.asarray(np.exp(freedom / data.measurements))
-
-
-def _tamed(data: Data) -> Data:
-    """Draw wild targets in, so that their size makes no difference at all."""
-    counts = data.weights > 0
-    return data.with_target(data.y.clip(*tame_range(data.y[counts], data.weights[counts])))
 
 
 def _seen(data: Data, machine: Tuned | Expansion) -> Data:

@@ -1,6 +1,6 @@
 """Tell the few wild values of a column, such as a −999, from the rest."""
 
-__all__ = ["listed", "tame_range"]
+__all__ = ["drawn_in", "listed", "tame_range"]
 
 from collections.abc import Sequence
 
@@ -21,6 +21,12 @@ def tame_range(values: Array, weights: Array) -> tuple[float, float]:
     distinct, which = np.unique(values, return_inverse=True)
     totals = np.bincount(which, weights).astype(float)
     return -_greatest(-distinct[::-1], totals[::-1]), _greatest(distinct, totals)
+
+
+def drawn_in(values: Array, weights: Array) -> Array:
+    """Return the values, with each wild one at the nearer end of the others' range."""
+    counts = weights > 0
+    return np.where(counts, values.clip(*tame_range(values[counts], weights[counts])), values)
 
 
 def listed(values: Array, labels: Sequence[str], weights: Array, cells: Cells) -> list[str]:

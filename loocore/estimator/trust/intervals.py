@@ -15,6 +15,7 @@ from scipy import stats
 from loocore.core.linalg import Array
 from loocore.estimator.links import Link, Logarithm, is_skewed
 from loocore.estimator.table.data import Data
+from loocore.estimator.table.wild import drawn_in
 
 _KNOTS = 33  # quantiles of the predictions, between which the rank is linear
 # The normal prior on β. A standard error goes as S, so that the last entry is about a half.
@@ -41,7 +42,8 @@ class Intervals:
     def fit(cls, data: Data, left_out: Array, honest: Array, ln_spans: Array) -> Self:
         """Fit the sizes of the ``honest`` predictions' misses, by Laplace's likelihood."""
         misses = data.y - honest
-        unit = data.votes @ abs(misses)
+        telling = _telling(abs(misses), data, left_out)
+        unit = data.votes @ telling
         quantiles = np.quantile(left_out, np.linspace(0, 1, _KNOTS))
         knots, which = np.unique(quantiles, return_inverse=True)
         u = np.bincount(which, np.linspace(-1, 1, _KNOTS)) / np.bincount(which)
@@ -56,7 +58,7 @@ class Intervals:
 
         by_row = [np.interp(left_out, knots, column) for column in at_knots.T]
         design = np.column_stack([*by_row, ln_spans])
-        beta, ln_sizes = _laplace(design, abs(misses) / unit, data.votes * data.measurements)
+        beta, ln_sizes = _laplace(design, telling / unit, data.votes * data.measurements)
         signed = misses / (unit * np.exp(ln_sizes))
         levels = np.log(unit) + at_knots @ beta[:-1]
         power = max(beta[-1], 0)  # an interval never narrows away from the data
@@ -87,6 +89,12 @@ class Intervals:
     def deviation(self) -> float:
         """The root mean square of a miss, in sizes."""
         return float(np.sqrt(self.votes @ self.scores**2))
+
+
+def _telling(misses: Array, data: Data, left_out: Array) -> Array:
+    """Return the misses that the sizes learn from. One slip in y must not set their shape."""
+    tamed = drawn_in(data.y, data.weights)
+    return np.where(tamed == data.y, misses, np.minimum(misses, abs(tamed - left_out)))
 
 
 def _laplace(design: Array, misses: Array, counts: Array) -> tuple[Array, Array]:
