@@ -2,7 +2,6 @@
 
 __all__ = ["of_evaluation", "of_fit"]
 
-import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,8 +11,6 @@ from loocore.cli.output import printable
 from loocore.estimator.report import text
 from loocore.estimator.report.facts import Facts
 
-WIDTH = 80  # characters
-MARGIN = 20  # of them for a line's title
 SCORES = {  # each one's title, its form, and its key among the expected scores
     "rmse": ("RMSE", ".4g", "rmse"),
     "mae": ("MAE", ".4g", "mae"),
@@ -56,10 +53,7 @@ def of_evaluation(record: dict[str, Any]) -> str:
             values = record[key], record["expected"].get(twin, np.nan)
             found, expected = ("–" if np.isnan(value) else format(value, form) for value in values)
             entries.append((title, f"{found:<12}{expected}"))
-    labels = record.get("classes", [])
-    for label, counts in zip(labels, record.get("confusion", [])):
-        called = (f"{n:,} called {other}" for other, n in zip(labels, counts) if n)
-        entries.append((f"truly {label}", ", ".join(called)))
+    entries += text.confusion(record.get("classes", []), record.get("confusion", [])).items()
     unseen = record.get("unseen_classes", {})
     entries += [
         ("unseen classes", _some(f"{n:,} of {label}" for label, n in unseen.items())),
@@ -81,21 +75,10 @@ def _some(items: Iterable[str]) -> str:
     """Join as many items as fit on about two lines."""
     words = list(items)
     ends = np.cumsum([len(word) + 2 for word in words])
-    n = max(1, int(np.sum(ends < 1.5 * (WIDTH - MARGIN))))
+    n = max(1, int(np.sum(ends < 1.5 * (text.WIDTH - text.MARGIN))))
     return ", ".join(words[:n]) + (f" and {len(words) - n} more" if len(words) > n else "")
 
 
 def _laid_out(entries: list[Entry]) -> str:
-    """Wrap each text beside its title. An entry with no text is left out."""
-    return "\n".join(
-        textwrap.fill(
-            printable(content),
-            WIDTH,
-            initial_indent=f"{printable(title)} ".ljust(MARGIN),
-            subsequent_indent=" " * MARGIN,
-            break_long_words=False,
-            break_on_hyphens=False,
-        )
-        for title, content in entries
-        if content
-    )
+    """Lay out the entries that have any text, so that a terminal obeys none of it."""
+    return text.laid_out((printable(title), printable(words)) for title, words in entries if words)

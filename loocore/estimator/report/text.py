@@ -1,6 +1,6 @@
 """The facts as text and as HTML."""
 
-__all__ = ["as_html", "as_text", "lines"]
+__all__ = ["MARGIN", "WIDTH", "as_html", "as_text", "confusion", "laid_out", "lines"]
 
 from collections.abc import Iterable
 from html import escape
@@ -9,8 +9,8 @@ from textwrap import fill
 from loocore.estimator.report.facts import ClassFacts, Facts, NumberFacts
 from loocore.estimator.trust.classes import ClassScores
 
-_MARGIN = 20  # characters for a line's title
-_WIDTH = 88  # and for the whole line
+MARGIN = 20  #: Characters for a line's title
+WIDTH = 80  #: And for the whole line, as a terminal has
 _MOST_ITEMS = 5  # in a list on one line
 _FEW_GROUPS = 10  # with fewer, the error on a new group is itself uncertain by a quarter
 _SLIGHT = 0.005  # a share that would print as 0%
@@ -25,16 +25,22 @@ _LOSSES = {"l2": "L2 loss", "l1": "L1 loss", "svm": "L2-SVM"}
 
 def as_text(targets: list[Facts]) -> str:
     """Return a table of a few lines for each target."""
-    return "\n\n".join(
-        "\n".join(_wrapped(title, text) for title, text in table.items())
-        for table in _tables(targets)
+    return "\n\n".join(laid_out(table.items()) for table in _tables(targets))
+
+
+def laid_out(entries: Iterable[tuple[str, str]]) -> str:
+    """Wrap each text beside its title."""
+    return "\n".join(
+        fill(
+            text,
+            WIDTH,
+            initial_indent=f"{title} ".ljust(MARGIN),
+            subsequent_indent=" " * MARGIN,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        for title, text in entries
     )
-
-
-def _wrapped(title: str, text: str) -> str:
-    head = f"{title:<{_MARGIN - 1}} "
-    indent = " " * _MARGIN
-    return fill(text, _WIDTH, initial_indent=head, subsequent_indent=indent, break_on_hyphens=False)
 
 
 def as_html(targets: list[Facts]) -> str:
@@ -111,8 +117,14 @@ def _classes(facts: Facts, scores: ClassFacts) -> dict[str, str]:
         "later rows": _later("Brier", scores.later_brier),
         "commonest class": figures(scores.guessing),
     }
-    for label, counts in zip(scores.labels, scores.expected.confusion):
-        called = (f"{n:,} called {other}" for other, n in zip(scores.labels, counts) if n)
+    return table | confusion(scores.labels, scores.expected.confusion)
+
+
+def confusion(labels: list[str], matrix: list[list[int]]) -> dict[str, str]:
+    """Return a line for each class, which says what its rows were called."""
+    table = {}
+    for label, counts in zip(labels, matrix):
+        called = (f"{n:,} called {other}" for other, n in zip(labels, counts) if n)
         table[f"truly {label}"] = ", ".join(called)
     return table
 
