@@ -25,7 +25,7 @@ from types import ModuleType
 from typing import Any, TypeVar
 
 from filelock import FileLock
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_info, threadpool_limits
 from tqdm import tqdm
 
@@ -191,7 +191,8 @@ def _attempt(
     """Run one task on a worker. A failure comes back as its traceback, so the others go on."""
     # A worker on a machine that does not share the results folder has nowhere to save steps.
     checkpoint = Checkpoint(folder if folder.exists() else None)
-    with threadpool_limits(1):
+    # On a cluster, scikit-learn would send its own small loops out as further tasks.
+    with threadpool_limits(1), parallel_config("sequential"):
         start = time.thread_time()  # not the process's clock: a Dask worker runs tasks in threads
         try:
             measured = measure(dict(task), checkpoint)

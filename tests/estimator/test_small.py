@@ -14,7 +14,7 @@ def test_a_few_chosen_centres_beat_a_tube_that_leaves_as_many():
     small = AutoSVR(max_support=tube.n_support_).fit(X, y)
     assert small.n_support_ == tube.n_support_ < 30
     assert rmse(small.predict(X_test), y_test) < rmse(tube.predict(X_test), y_test)
-    assert "times that without the limit" in small.summary()
+    assert "times that without the limit" in " ".join(small.summary().split())
 
 
 def test_the_cost_of_the_limit_is_the_ratio_of_what_the_two_models_expect():
