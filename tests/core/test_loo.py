@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -7,10 +8,11 @@ from hypothesis import strategies as st
 
 from loocore import reference as ref
 from loocore.core import kernels, loo
-from loocore.core.loo import leave_out, members
+from loocore.core.loo import leave_out, members, tableau
 from loocore.core.machines import bayesian_svr, l1_svm, l1_svr, l2_svm, l2_svr, ls_svm
-from loocore.core.solver import solve
+from loocore.core.solver import Status, solve
 from tests.core.cases import (
+    APPENDIX_F,
     EXACT,
     FIVE_POINTS,
     TWIN,
@@ -21,6 +23,7 @@ from tests.core.cases import (
     fitted,
     generators,
     l1_regressions,
+    mask,
     on_a_line,
     regressions,
     some_groups,
@@ -102,6 +105,89 @@ def test_the_flags_report_the_assumptions_of_theorems_1_and_2(case):
         np.testing.assert_array_equal(left_out.kept, same.all(axis=1))
 
 
+def scattered(rows=60):
+    """A kernel and noisy targets, with no ties."""
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (rows, 3))
+    return kernels.rbf(X, 1.0), np.sin(X.sum(axis=1)) + 0.3 * rng.normal(size=rows)
+
+
+SCATTERED = {
+    "l2_svr": lambda K, y: l2_svr(K, y, 10.0, 0.2),
+    "l2_svr_no_tube": lambda K, y: l2_svr(K, y, 10.0, 0.0),
+    "l1_svr": lambda K, y: l1_svr(K, y, 1.0, 0.2),
+    "l1_svr_no_tube": lambda K, y: l1_svr(K, y, 1.0, 0.0),
+    "bayesian_svr": lambda K, y: bayesian_svr(K, y, 1.0, 0.2, 0.3),
+    "l2_svm": lambda K, y: l2_svm(K, np.sign(y), 10.0),
+    "l1_svm_no_offset": lambda K, y: l1_svm(K, np.sign(y), 1.0, offset=False),
+}
+
+
+@pytest.mark.parametrize("machine", SCATTERED)
+def test_the_tableau_maps_inputs_to_outputs(machine):
+    p, s = fitted(SCATTERED[machine](*scattered()))
+    l = len(p.y)
+    is_free = mask(s.free, l)
+    # Each row's equation is K̃a + s + b = 0, in changes. The last is Σa = 0, or else b = 0.
+    of_a = np.vstack([p.K + np.diag(p.d), np.full(l, p.offset)])
+    of_s = np.eye(l + 1, l)
+    of_b = np.append(np.ones(l), not p.offset)
+    of_inputs = np.where(is_free, of_s, of_a)
+    of_outputs = np.column_stack([np.where(is_free, of_a, of_s), of_b])
+    assert_close(tableau(p, s), -np.linalg.solve(of_outputs, of_inputs).T, EXACT)
+
+
+@pytest.mark.parametrize("machine", SCATTERED)
+def test_the_flags_are_those_of_cold_refits(machine):
+    p, s = fitted(SCATTERED[machine](*scattered()))
+
+    def sides(solution):  # with no tube, a free row's sign does not matter
+        return np.where((solution.status == Status.FREE) & (p.epsilon == 0), 1, solution.piece)
+
+    refits = [solve(p.without(t)) for t in range(len(p.y))]
+    kept = [np.delete(sides(refit) == sides(s), t).all() for t, refit in enumerate(refits)]
+    left_out = leave_out(p, s)
+    np.testing.assert_array_equal(left_out.kept, kept, strict=True)
+    np.testing.assert_array_equal(left_out.has_free, [True] * len(p.y), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("y", "epsilon", "offset", "has_free"),
+    [
+        ([5, 5, 7], 0.0, True, [True, True, False]),  # b alone fits the first two
+        ([5, 5, 7], 0.5, True, [True, True, False]),
+        ([5, 7], 0.0, True, [False, False]),
+        ([5, 5, 7], 0.0, False, [True, True, True]),
+        ([0, 0, 7], 0.0, False, [True, True, False]),
+        ([0, 7, 7], 0.5, False, [True, True, True]),  # and with no offset one row can be free
+    ],
+)
+def test_a_left_out_model_may_have_no_free_row(y, epsilon, offset, has_free):
+    K = APPENDIX_F[0][: len(y), : len(y)]
+    problem = replace(l2_svr(K, y, 2.0, epsilon), offset=offset)
+    assert leave_out(*fitted(problem)).has_free.tolist() == has_free
+
+
+@pytest.mark.parametrize("units", [1e-9, 1.0, 1e9])
+@pytest.mark.parametrize("machine", SCATTERED)
+def test_pivots_spare_most_of_the_refits_in_any_units(monkeypatch, machine, units):
+    """The solver mends whatever the pivots get wrong, so only the work shows a fault in them."""
+    p = SCATTERED[machine](*scattered())
+    scaled = {name: units * getattr(p, name) for name in ("y", "epsilon", "lower", "upper")}
+    p, s = fitted(replace(p, **scaled))
+    refits = Mock(wraps=solve)
+    monkeypatch.setattr(loo, "solve", refits)
+    leave_out(p, s)
+    assert refits.call_count <= len(p.y) / 10
+
+
+def test_least_squares_needs_no_pivot(monkeypatch):
+    pivots = Mock(wraps=loo.lapack.dgesv)
+    monkeypatch.setattr(loo.lapack, "dgesv", pivots)
+    leave_out(*fitted(l2_svr(*scattered(3), 10.0, 0.0)))
+    assert not pivots.called
+
+
 def test_a_row_that_lands_on_the_edge_of_the_tube_is_no_support_vector():
     x, y = [0.5, 0, -0.5, -0.5, -0.5, 1, 0], [0.5, -2.5, -0.5, -0.5, -2.5, -1.5, 0]
     case = replace(on_a_line(x, y, np.exp(-8), 0.25, "rbf"), sigma2=8.947614828345873)
@@ -147,6 +233,10 @@ def test_a_linear_l1_fit_is_left_out_with_far_less_work_than_refits(
 
 def test_members_follow_the_sorted_labels():
     assert [list(rows) for rows in members(np.array([7, 3, 7, -1, 3]))] == [[3], [1, 4], [0, 2]]
+
+
+def test_each_group_has_its_rows_in_order():
+    np.testing.assert_array_equal(members(np.arange(200) % 2)[0], np.arange(0, 200, 2))
 
 
 @pytest.mark.parametrize(
