@@ -225,10 +225,11 @@ def _is_optimal(p: Problem, s: Solution) -> bool:
     """Tell whether every row did stay on its piece, and Σa = 0 if it must be."""
     if p.offset and s.factor is None and abs(s.a.sum()) > ROUNDING * abs(s.a).sum():
         return False
-    free = is_free(s.piece)
-    e = np.where(free, p.epsilon * s.piece + p.d * s.a, s.e)  # the same, with less rounding
-    tie = ROUNDING * np.where(free, abs(s.a).max(), abs(s.e).max() / p.d)
-    return bool((abs(p.psi(e) - s.a) <= tie).all())
+    # A free row is judged by its coefficient: with a small d, its residual has lost those digits.
+    if _overshoot(p, s) > ROUNDING * abs(s.a).max():
+        return False
+    is_called_for = abs(p.psi(s.e) - s.a) <= ROUNDING * abs(s.e).max() / p.d
+    return bool((is_free(s.piece) | is_called_for).all())
 
 
 def _line_search(p: Problem, e: Array, de: Array, slope: float, curvature: float) -> float:

@@ -16,6 +16,7 @@ from tests.core.cases import (
     classifications,
     fitted,
     generators,
+    on_a_line,
     regressions,
     scales,
     weighted,
@@ -155,3 +156,11 @@ def test_a_shift_of_b_back_onto_the_old_pieces_is_not_taken_for_the_optimum():
     problem, start = fitted(l1_svr(K, y, 8.947614828345873, 0.1318258695235577))
     reduced = problem.without(np.array([2, 4]))
     assert_optimal(reduced, solve(reduced, start))
+
+
+def test_a_row_that_creeps_up_to_its_bound_does_not_make_the_steps_cycle():
+    """The first comes within 2e-12 of C. Times δ, that is below the rounding of its residual."""
+    case = on_a_line([-2, -2, 1, 1, 2, -2], [1, -3, 0, 2, 0, 0], C=1.0, epsilon=0.5, kernel="rbf")
+    problem, solution = case.l1_svr()
+    assert_optimal(problem, solution)
+    assert_close(solution.a, [1, -1, -1, 1, 0, 0], EXACT)
