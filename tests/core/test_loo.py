@@ -181,6 +181,21 @@ def test_pivots_spare_most_of_the_refits_in_any_units(monkeypatch, machine, unit
     assert refits.call_count <= len(p.y) / 10
 
 
+@pytest.mark.parametrize("units", [2.0**-40, 1.0, 2.0**40])
+@pytest.mark.parametrize(
+    ("x", "y"),
+    [
+        pytest.param([-2, -1, 1, 1, 1, -2, -1], [3, 0, -1, 3, -1, -3, -1], id="breaks (3.1)"),
+        pytest.param([-2, 2, -2, 0, -2, 2], [-2, 1, 2, 0, 2, 1], id="breaks the sum"),
+    ],
+)
+def test_a_pivot_through_a_singular_matrix_is_not_trusted(x, y, units):
+    p, s = on_a_line(x, np.multiply(y, units), C=units, epsilon=units / 2).l1_svr()
+    left_out = leave_out(p, s)
+    for t, (a, b) in enumerate(zip(left_out.a, left_out.b)):
+        assert_optimal(p.without(t), replace(s, a=a, b=b, e=p.y - p.K @ a - b))
+
+
 def test_least_squares_needs_no_pivot(monkeypatch):
     pivots = Mock(wraps=loo.lapack.dgesv)
     monkeypatch.setattr(loo.lapack, "dgesv", pivots)
