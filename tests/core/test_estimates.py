@@ -13,12 +13,11 @@ from loocore.core.loo import leave_out
 from loocore.core.machines import l2_svr
 from loocore.core.solver import solve
 from tests.core.cases import (
-    DIFFERENCE,
     EXACT,
     TWIN,
-    assert_close,
+    Case,
     assert_gradient,
-    central_differences,
+    assert_slopes,
     classifications,
     costly,
     generators,
@@ -79,8 +78,10 @@ def test_its_gradient_in_C_and_a_width_for_each_feature(case, rng, name):
     a = solve(problem).a
     assume(abs(a).min() > 1e-4 * abs(a).max())  # |r| has a kink at zero
     J = least_squares_loo(problem, weights)
-    slopes = central_differences(lambda t: least_squares_loo(evaluate(t)[1], weights).value, theta)
-    assert_close([J.ln_C, *kernel.contract(J.W)], slopes, DIFFERENCE, scale=J.value)
+    slopes = np.append(J.ln_C, kernel.contract(J.W))
+    assert_slopes(
+        slopes, lambda t: least_squares_loo(evaluate(t)[1], weights).value, theta, J.value
+    )
     assert J.ln_epsilon == 0
 
 
@@ -102,6 +103,27 @@ def test_the_gradient_of_the_smoothed_span_agrees_with_finite_differences(machin
     # A row at its bound costs the value seven digits (see FINITE_PENALTY), so L1 needs long steps.
     precision = {"step": 1e-4, "tolerance": 3e-4} if machine == "l1_svr" else {}
     assert_gradient(lambda p, s: smoothed_span(p, s, *options), case, machine, **precision)
+
+
+def test_the_gradient_holds_beside_a_coefficient_that_is_tiny_among_huge_ones():
+    """The last is 0.3 beside 8,000. Its rounding, 2e-10, drowns a short step in C or sigma2."""
+    X = [
+        [0.93878744, -0.40396609],
+        [0.68351274, -0.45693929],
+        [0.03090012, 0.11282226],
+        [-0.230171, -0.62671738],
+        [0.04477535, 0.70920169],
+    ]
+    y = [0.79874622, -2.16384858, -0.66096724, -0.85817863, -0.06140024]
+    C = [4141.41673118, 6218.44455484, 7680.02544891, 4809.57782056, 5598.16509224]
+    case = Case(*map(np.array, (X, y, C)), epsilon=0.054846874, sigma2=0.38675683)
+    weights = some_weights(np.random.default_rng(0), case.l)
+
+    def span(move):
+        return smoothed_span(*case.moved(move).l2_svr(), weights, np.arange(case.l), 0.234)
+
+    J = span(np.zeros(3))
+    assert_slopes(gradient(J, case.dK), lambda move: span(move).value, np.zeros(3), J.value)
 
 
 @given(weighted(regressions(most=25, tube=False)), generators)
