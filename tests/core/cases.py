@@ -150,6 +150,21 @@ def fitted(problem):
     return problem, solve(problem)
 
 
+def in_units(p, of_y, of_K=1.0):
+    """The same problem, with y and K multiplied by these."""
+    of_a = of_y / of_K
+    box = {"lower": of_a * p.lower, "upper": of_a * p.upper}
+    return replace(p, K=of_K * p.K, d=of_K * p.d, y=of_y * p.y, epsilon=of_y * p.epsilon, **box)
+
+
+def scattered(rows=60):
+    """A kernel and noisy targets, with no ties."""
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-2, 2, (rows, 3))
+    y = np.sin(X.sum(axis=1)) + 0.3 * rng.normal(size=rows)
+    return Case(X, y, C=1.0, kernel="rbf").K, y
+
+
 def on_a_line(x, y, C, epsilon, kernel="linear"):
     return Case(np.array(x, float)[:, None], np.array(y, float), C, epsilon, kernel)
 

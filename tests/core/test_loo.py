@@ -22,10 +22,12 @@ from tests.core.cases import (
     costly,
     fitted,
     generators,
+    in_units,
     l1_regressions,
     mask,
     on_a_line,
     regressions,
+    scattered,
     some_groups,
     weighted,
 )
@@ -105,13 +107,6 @@ def test_the_flags_report_the_assumptions_of_theorems_1_and_2(case):
         np.testing.assert_array_equal(left_out.kept, same.all(axis=1))
 
 
-def scattered(rows=60):
-    """A kernel and noisy targets, with no ties."""
-    rng = np.random.default_rng(0)
-    X = rng.uniform(-2, 2, (rows, 3))
-    return kernels.rbf(X, 1.0), np.sin(X.sum(axis=1)) + 0.3 * rng.normal(size=rows)
-
-
 SCATTERED = {
     "l2_svr": lambda K, y: l2_svr(K, y, 10.0, 0.2),
     "l2_svr_no_tube": lambda K, y: l2_svr(K, y, 10.0, 0.0),
@@ -172,9 +167,7 @@ def test_a_left_out_model_may_have_no_free_row(y, epsilon, offset, has_free):
 @pytest.mark.parametrize("machine", SCATTERED)
 def test_pivots_spare_most_of_the_refits_in_any_units(monkeypatch, machine, units):
     """The solver mends whatever the pivots get wrong, so only the work shows a fault in them."""
-    p = SCATTERED[machine](*scattered())
-    scaled = {name: units * getattr(p, name) for name in ("y", "epsilon", "lower", "upper")}
-    p, s = fitted(replace(p, **scaled))
+    p, s = fitted(in_units(SCATTERED[machine](*scattered()), units))
     refits = Mock(wraps=solve)
     monkeypatch.setattr(loo, "solve", refits)
     leave_out(p, s)

@@ -1,10 +1,12 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from loocore.core import solver
 from loocore.core.machines import bayesian_svr, l1_svm, l1_svr, l2_svm, l2_svr, ls_svm
 from loocore.core.solver import Status, duality_gap, free_factor, kkt_residual, solve
 from tests.core.cases import (
@@ -16,9 +18,11 @@ from tests.core.cases import (
     classifications,
     fitted,
     generators,
+    in_units,
     on_a_line,
     regressions,
     scales,
+    scattered,
     weighted,
 )
 
@@ -32,6 +36,7 @@ MACHINES = {
     "l2_svm_no_offset": (classifications(most=40), lambda c: l2_svm(*c.svm, offset=False)),
     "l1_svm_no_offset": (classifications(most=40), lambda c: l1_svm(*c.svm, offset=False)),
 }
+POWERS = st.sampled_from([-20, 20, 0])
 every_machine = pytest.mark.parametrize("machine", MACHINES)
 
 
@@ -99,11 +104,25 @@ def test_l2_svr_follows_the_units_origin_and_order_of_the_rows(case, units, orig
     assert_close(new.e / units, old.e[order], EXACT, scale=np.ptp(case.y))
 
 
+@given(data=st.data(), machine=st.sampled_from(list(MACHINES)), powers=st.tuples(POWERS, POWERS))
+def test_no_step_depends_on_the_units_of_y_or_of_the_kernel(data, machine, powers):
+    cases, build = MACHINES[machine]
+    p, s = fitted(build(data.draw(cases)))
+    assume(p.K.any())
+    of_y, of_K = 4.0 ** np.array(powers)  # which change no digit, even of a square root
+    new = solve(in_units(p, of_y, of_K))
+    np.testing.assert_array_equal(new.a, s.a * of_y / of_K)
+    assert (new.b, new.factorisations) == (s.b * of_y, s.factorisations)
+
+
 @pytest.mark.parametrize("machine", [l2_svr, l1_svr])
 @pytest.mark.parametrize("y", [[0, 0, 1], [0.2, 0.3, 0.9], [5, 5, 5], [0, 0, 0]])
 def test_with_no_support_vector_the_offset_is_the_middle_of_the_targets(machine, y):
     solution = solve(machine(APPENDIX_F[0], y, 2.0, 0.5))
     assert not solution.a.any()
+    assert kkt_residual(machine(APPENDIX_F[0], y, 2.0, 0.5), solution) == pytest.approx(
+        0, abs=EXACT
+    )
     assert solution.b == pytest.approx((min(y) + max(y)) / 2, abs=EXACT)
 
 
@@ -119,9 +138,12 @@ def test_pinning_a_row_at_zero_leaves_it_out(case, machine):
 def test_the_residual_and_the_gap_measure_a_wrong_answer(machine):
     K, y, C, epsilon = FIVE_POINTS.svr
     problem, solution = fitted(machine(K, y, C, epsilon))
-    assert kkt_residual(problem, replace(solution, b=solution.b + 0.01)) == pytest.approx(0.01)
+    for t in solution.free:
+        for move in -0.01, 0.01:
+            moved = replace(problem, y=y + move * (np.arange(5) == t))
+            assert kkt_residual(moved, solution) == pytest.approx(0.01)
 
-    a = solution.a / 2
+    a = solution.a / 2 + 0.1  # which does not even sum to zero
     xi = np.maximum(abs(y - K @ a - solution.b) - epsilon, 0)
     primal = a @ K @ a / 2 + C * (xi @ xi / 2 if machine is l2_svr else xi.sum())
     dual = a @ K @ a / 2 + problem.d @ a**2 / 2 - y @ a + epsilon * abs(a).sum()
@@ -163,4 +185,46 @@ def test_a_row_that_creeps_up_to_its_bound_does_not_make_the_steps_cycle():
     case = on_a_line([-2, -2, 1, 1, 2, -2], [1, -3, 0, 2, 0, 0], C=1.0, epsilon=0.5, kernel="rbf")
     problem, solution = case.l1_svr()
     assert_optimal(problem, solution)
-    assert_close(solution.a, [1, -1, -1, 1, 0, 0], EXACT)
+    assert solution.a.tolist() == [1, -1, -1, 1, 0, 0]
+
+
+def test_a_row_on_the_edge_of_the_tube_leaves_the_support_and_the_factor():
+    """In Appendix F the first row is free for any C above 2."""
+    start = solve(l2_svr(*APPENDIX_F, 3.0, 0.1))
+    problem = l2_svr(*APPENDIX_F, 2.0 + 1e-13, 0.1)
+    solution = solve(problem, start)
+    assert solution.status.tolist() == [Status.ZERO, Status.FREE, Status.FREE]
+    assert free_factor(problem, solution).inverse().shape == (2, 2)
+
+
+def test_a_start_whose_bounded_rows_no_longer_balance_is_not_the_optimum():
+    problem, start = on_a_line([0, 1, 2, 3], [0, 0, 10, 10], C=0.1, epsilon=1).l1_svr()
+    reduced = replace(problem, d=np.ones(4)).without(0)
+    assert_optimal(reduced, solve(reduced, start))
+
+
+def test_with_every_row_left_out_the_offset_stays_at_the_mean():
+    problem, _ = FIVE_POINTS.l2_svr()
+    solution = solve(problem.without(np.arange(5)))
+    assert not solution.a.any()
+    assert solution.b == FIVE_POINTS.y.mean()
+
+
+@pytest.mark.parametrize("of_K", [1e-9, 1e9])
+def test_a_singular_kernel_has_a_factor_that_solves_what_can_be_solved(of_K):
+    problem = in_units(l1_svr(*on_a_line([0, 1, 2, 3], [0, 1, 2, 3], 1, 0).svr), 1, of_K)
+    a, b = problem.factor(np.arange(4)).solve(problem.y)
+    assert_close(problem.K @ a + b, problem.y, EXACT)
+
+
+@pytest.mark.parametrize("machine", [l2_svr, l1_svr])
+def test_a_solution_counts_its_cost_and_a_near_start_lowers_it(monkeypatch, machine):
+    K, y = scattered()
+    start = solve(machine(K, y, 8.0, 0.2))
+    costs = []
+    for each in None, start:
+        steps = Mock(wraps=solver._on_pieces)
+        monkeypatch.setattr(solver, "_on_pieces", steps)
+        assert solve(machine(K, y, 10.0, 0.22), each).factorisations == steps.call_count
+        costs.append(steps.call_count)
+    assert 1 < costs[1] < costs[0]
