@@ -154,7 +154,7 @@ def test_the_flags_are_those_of_cold_refits(machine):
         ([5, 7], 0.0, True, [False, False]),
         ([5, 5, 7], 0.0, False, [True, True, True]),
         ([0, 0, 7], 0.0, False, [True, True, False]),
-        ([0, 7, 7], 0.5, False, [True, True, True]),  # and with no offset one row can be free
+        ([0, 7, 7], 3.0, False, [True, True, True]),  # and with no offset one row can be free
     ],
 )
 def test_a_left_out_model_may_have_no_free_row(y, epsilon, offset, has_free):
@@ -187,6 +187,15 @@ def test_a_pivot_through_a_singular_matrix_is_not_trusted(x, y, units):
     left_out = leave_out(p, s)
     for t, (a, b) in enumerate(zip(left_out.a, left_out.b)):
         assert_optimal(p.without(t), replace(s, a=a, b=b, e=p.y - p.K @ a - b))
+
+
+def test_a_degenerate_classifier_is_left_out_as_a_refit_would_be():
+    x = [-2, -1, -1, -2, -2, 0, 1, 1, -1, 0, 0, 2, -2]
+    y = [1, -1, -1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1]
+    case = replace(on_a_line(x, y, C=1.0, epsilon=0.0, kernel="rbf"), sigma2=10.0)
+    p, s = fitted(l1_svm(*case.svm, offset=False))
+    refits = [y[t] - solve(p.without(t)).e[t] for t in range(case.l)]
+    assert_close(leave_out(p, s).predictions, refits, EXACT)
 
 
 def test_least_squares_needs_no_pivot(monkeypatch):

@@ -188,6 +188,24 @@ def test_a_row_that_creeps_up_to_its_bound_does_not_make_the_steps_cycle():
     assert solution.a.tolist() == [1, -1, -1, 1, 0, 0]
 
 
+@pytest.mark.parametrize(
+    ("x", "y", "C", "epsilon", "sigma2"),
+    [
+        ([2, -1, 2], [2, 3, -2], 1.0, 0.0, 1.0),
+        ([2, -2, 0, -2, 2, -2, -1, 0], [0, -1, -1, -3, -1, 1, 1, 0], 10.0, 0.5, 10.0),
+    ],
+)
+def test_the_line_search_copes_with_kinks_that_coincide(x, y, C, epsilon, sigma2):
+    problem, start = replace(on_a_line(x, y, C, epsilon, "rbf"), sigma2=sigma2).l1_svr()
+    assert_optimal(problem, start)
+    assert_optimal(problem.without(0), solve(problem.without(0), start))
+
+
+def test_a_classifier_that_is_left_with_one_class_has_no_support_vector():
+    problem, start = on_a_line([2, 0, -1, 0, -1], [1, -1, -1, -1, -1], 0.01, 0, "rbf").l2_svm()
+    assert not solve(problem.without(0), start).a.any()
+
+
 def test_a_row_on_the_edge_of_the_tube_leaves_the_support_and_the_factor():
     """In Appendix F the first row is free for any C above 2."""
     start = solve(l2_svr(*APPENDIX_F, 3.0, 0.1))
