@@ -45,6 +45,7 @@ sphinx:
       navbar_persistent: []  # or there are two search bars, and the menu button is dead
     math_numfig: false  # ours are (1), (2), ... on each page, so that (3.1) is always a paper's
     myst_heading_anchors: 3
+    nb_merge_streams: true  # or what a cell prints falls into boxes by its timing
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code

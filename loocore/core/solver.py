@@ -86,7 +86,7 @@ class Problem:
 
     @cached_property
     def size(self) -> float:
-        """The largest entry of K, or 1 if K is zero: how far a unit of a can move the fit."""
+        """How far a unit of a can move the fit, which is K's largest entry; 1 if K is zero."""
         return float(self.K.diagonal().max()) or 1.0
 
     @cached_property
