@@ -15,7 +15,7 @@ from loocore.core.linalg import Array, Indices
 from loocore.core.solver import Problem, Solution, is_free
 
 _MAX_KINKS = 500  # ties can make the path circle, and the solver finishes from wherever it stops
-_STILL = 1e-8  # a smaller relative rate comes from the factor's trace of ridge, and is no move
+_TRACE = 1e-8  # a smaller relative rate or coefficient comes from the factor's ridge, and is zero
 
 
 def withdraw(p: Problem, s: Solution, g: Indices) -> Solution:
@@ -32,7 +32,7 @@ def withdraw(p: Problem, s: Solution, g: Indices) -> Solution:
     for _ in range(_MAX_KINKS):
         da, db, de = _direction(p, a, piece, g)
         rate = de + p.size * da
-        moving = abs(rate) > _STILL * abs(rate).max()
+        moving = abs(rate) > _TRACE * abs(rate).max()
         moving[g] = False
         ahead = edges[piece + 2 + (rate > 0), rows]
         reach = np.divide(ahead - e - p.size * a, rate, out=endless.copy(), where=moving)
@@ -45,7 +45,9 @@ def withdraw(p: Problem, s: Solution, g: Indices) -> Solution:
         if step == whole_step:
             break
         piece[first] += 1 if rate[first] > 0 else -1
-    return Solution(a, b, e, piece)
+    # The ridge leaves a trace of each coefficient that vanished, and the solver would keep it.
+    vanished = abs(a) <= _TRACE * abs(s.a).max()
+    return Solution(np.where(vanished, 0.0, a), b, e, piece)
 
 
 def _direction(p: Problem, a: Array, piece: Indices, g: Indices) -> tuple[Array, float, Array]:

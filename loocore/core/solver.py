@@ -310,6 +310,9 @@ def _tidy(p: Problem, s: Solution) -> Solution:
     piece = np.where(was_free, piece, s.piece)
     free = is_free(piece)
     a = np.where(free, s.a, p.pinned(piece))
+    if p.offset and 0 < free.sum() < was_free.sum():
+        a[free] -= a.sum() / free.sum()  # the others restore Σa = 0, which may make new ties
+        return _tidy(p, Solution(a, s.b, s.e, piece, s.factorisations))
     shift = _centre(p, a, s.e) if p.offset and not free.any() else 0.0
     factor = s.factor if np.array_equal(was_free, free) else None
     return Solution(a, s.b + shift, s.e - shift, piece, s.factorisations, factor)

@@ -189,6 +189,22 @@ def test_a_pivot_through_a_singular_matrix_is_not_trusted(x, y, units):
         assert_optimal(p.without(t), replace(s, a=a, b=b, e=p.y - p.K @ a - b))
 
 
+@pytest.mark.parametrize("units", [2.0**-40, 1.0, 2.0**40])
+def test_no_trace_of_a_coefficient_stays_when_the_other_targets_are_equal(units):
+    case = on_a_line([-2, -2, -1, -1], [-2 * units, 0, 0, 0], 10 * units, 0.0, "rbf")
+    left_out = leave_out(*case.l1_svr())
+    assert not left_out.a[0].any()
+    assert not left_out.has_free[0]
+
+
+def test_the_sum_stays_zero_when_a_tie_is_settled_among_tiny_coefficients():
+    case = on_a_line([3, 3, -2, -3, -1, 0], [-4, 0, 1, 1, 0, 1], 10.0, 0.5, "rbf")
+    p, s = replace(case, sigma2=10.0).l1_svr()
+    left_out = leave_out(p, s)
+    for t, (a, b) in enumerate(zip(left_out.a, left_out.b)):
+        assert_optimal(p.without(t), replace(s, a=a, b=b, e=p.y - p.K @ a - b))
+
+
 def test_a_degenerate_classifier_is_left_out_as_a_refit_would_be():
     x = [-2, -1, -1, -2, -2, 0, 1, 1, -1, 0, 0, 2, -2]
     y = [1, -1, -1, 1, 1, 1, -1, -1, -1, 1, -1, -1, -1]
