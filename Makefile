@@ -32,7 +32,7 @@ test-built: book ## test the built book in Chromium, its notebooks, the installe
 	$(PYTEST) tests/book tests/wheel $(ARGS)
 
 test-oldest: $(READY) ## test the package on the oldest versions that pyproject.toml allows
-	$(VENV)/bin/uv venv --quiet --clear --python $(VENV)/bin/python $(VENV)-oldest
+	$(VENV)/bin/uv venv --quiet --clear --seed --python $(VENV)/bin/python $(VENV)-oldest
 	$(VENV)/bin/uv pip install --quiet --python $(VENV)-oldest --resolution lowest-direct --editable ".[dev]"
 	touch $(VENV)-oldest/.installed
 	$(MAKE) test VENV=$(VENV)-oldest
@@ -60,9 +60,11 @@ pins: | $(READY) ## rewrite requirements.txt from pyproject.toml; ARGS=--upgrade
 	$(VENV)/bin/uv pip compile pyproject.toml --extra dev --extra mutants --output-file requirements.txt \
 		--universal --python-version 3.11 --no-annotate --quiet --custom-compile-command "make pins" $(ARGS)
 
+# pip would compile on one core. As there, a module that does not compile is no error.
 $(READY): requirements.txt pyproject.toml
 	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --requirement requirements.txt --editable .
+	$(VENV)/bin/pip install --quiet --no-compile --requirement requirements.txt --editable .
+	-$(VENV)/bin/python -m compileall -qq -j 0 $(VENV)/lib
 	touch $@
 
 # PyTorch is large, so only the targets that run GPyTorch install it.
