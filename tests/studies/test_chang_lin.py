@@ -43,7 +43,7 @@ def frame(dataset="mpg", **errors):
             for method in ("rm", "msp", "bsvr")
         ),
         (methods, {"dataset": "mpg", "method": "msp", "split": 1}),
-        (eta, {"dataset": "mpg", "eta": 1.0}),
+        (eta, {"dataset": "mpg", "eta": 1.0, "order": 0}),
         (tightness, {"ln_C": 2}),
         (draws, {"dataset": "spacega", "draw": 1}),
         (walls, {"dataset": "mpg", "split": 0}),
