@@ -38,6 +38,12 @@ def assert_predicts_like(left_out, twin, y):
     assert_close(left_out.predictions, twin.predictions, TWIN, scale)
 
 
+def assert_each_left_out_fit_is_optimal(p, s):
+    left_out = leave_out(p, s)
+    for t, (a, b) in enumerate(zip(left_out.a, left_out.b)):
+        assert_optimal(p.without(t), replace(s, a=a, b=b, e=p.y - p.K @ a - b))
+
+
 @costly
 @given(weighted(regressions()))
 def test_leaving_one_out_solves_3_2(case):
@@ -184,9 +190,7 @@ def test_pivots_spare_most_of_the_refits_in_any_units(monkeypatch, machine, unit
 )
 def test_a_pivot_through_a_singular_matrix_is_not_trusted(x, y, units):
     p, s = on_a_line(x, np.multiply(y, units), C=units, epsilon=units / 2).l1_svr()
-    left_out = leave_out(p, s)
-    for t, (a, b) in enumerate(zip(left_out.a, left_out.b)):
-        assert_optimal(p.without(t), replace(s, a=a, b=b, e=p.y - p.K @ a - b))
+    assert_each_left_out_fit_is_optimal(p, s)
 
 
 @pytest.mark.parametrize("units", [2.0**-40, 1.0, 2.0**40])
@@ -200,9 +204,7 @@ def test_no_trace_of_a_coefficient_stays_when_the_other_targets_are_equal(units)
 def test_the_sum_stays_zero_when_a_tie_is_settled_among_tiny_coefficients():
     case = on_a_line([3, 3, -2, -3, -1, 0], [-4, 0, 1, 1, 0, 1], 10.0, 0.5, "rbf")
     p, s = replace(case, sigma2=10.0).l1_svr()
-    left_out = leave_out(p, s)
-    for t, (a, b) in enumerate(zip(left_out.a, left_out.b)):
-        assert_optimal(p.without(t), replace(s, a=a, b=b, e=p.y - p.K @ a - b))
+    assert_each_left_out_fit_is_optimal(p, s)
 
 
 def test_a_degenerate_classifier_is_left_out_as_a_refit_would_be():

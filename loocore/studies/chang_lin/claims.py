@@ -40,7 +40,7 @@ def about_tables(runs: pd.DataFrame, draws: pd.DataFrame, times: pd.DataFrame) -
 
 def about_figures(etas: pd.DataFrame, bounds: pd.DataFrame) -> list[Claim]:
     """Judge Figures 1 and 2, from the studies ``eta`` and ``tightness``."""
-    mse = etas.pivot_table("mse", "eta", "dataset", aggfunc="median")
+    mse = paper.figure_1(etas)
     excess = mse / mse.loc[0.1] - 1
     small, large = abs(excess.loc[:0.1]).max(), excess.iloc[-1]
     span_off, ratio = abs(bounds.span / bounds.loo - 1), bounds.modified_span / bounds.loo

@@ -11,6 +11,7 @@ __all__ = [
     "TABLE_5_FEV",
     "TABLE_5_GEV",
     "against_table_2",
+    "figure_1",
     "judged",
     "paired",
     "stored_theta",
@@ -133,3 +134,8 @@ def against_table_2(runs: pd.DataFrame, draws: pd.DataFrame, method: str) -> pd.
         "draws": table.furthest <= 2,
     }
     return table.assign(account=np.select(list(reasons.values()), list(reasons), "nothing"))
+
+
+def figure_1(etas: pd.DataFrame) -> pd.DataFrame:
+    """Return the median test MSE over the orders of the rows, by η and set."""
+    return etas.pivot_table("mse", "eta", "dataset", aggfunc="median")
