@@ -18,8 +18,6 @@ ROWS = [
     ("ablation", PROSTATE, "without reweighting"),
     ("choosing", PROSTATE | WORKING, "interval_score"),
     ("choosing", {"dataset": "glass", "size": 100, "split": 0} | CLASSIFYING, "brier"),
-    ("routes", {"dataset": "heart", "split": 3}, "span"),
-    ("routes", {"dataset": "vehicle", "split": 3}, "pairs"),
     *(("untouched", LOWBWT | {"method": name}, "mse") for name in ("autosvr", "ridge")),
     ("kinks", FIRST | {"criterion": "msp", "optimiser": "l_bfgs_b"}, "value"),
     ("kinks", FIRST | {"criterion": "widths", "optimiser": "descend"}, "mse"),
