@@ -3,13 +3,14 @@
 Both come with the adjoint gradient of :mod:`loocore.core.bounds`.
 """
 
-__all__ = ["least_squares_loo", "smoothed_span"]
+__all__ = ["Estimate", "least_squares_loo", "smoothed_span"]
+
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from loocore.core.bounds import Criterion
+from loocore.core.groups import solve_within, sum_within
 from loocore.core.linalg import (
     Array,
     Bordered,
@@ -27,7 +28,16 @@ from loocore.core.solver import Problem, Solution, Status, free_factor
 _LEAST_ROOM = 1e-7
 
 
-def least_squares_loo(problem: Problem, weights: Array, M: Bordered | None = None) -> Criterion:
+@dataclass(frozen=True)
+class Estimate(Criterion):
+    """A left-out error, with the residuals that it sums."""
+
+    residuals: Array
+
+
+def least_squares_loo(
+    problem: Problem, weights: Array, M: Bordered | None = None, groups: Indices | None = None
+) -> Estimate:
     """Return the weighted leave-one-out error of an L2-SVR with ε = 0: an **identity**.
 
     With no tube the span (3.6) is exact, r_t = a_t/Q_tt, where Q is the block of M⁻¹ and a = Qy.
@@ -36,23 +46,29 @@ def least_squares_loo(problem: Problem, weights: Array, M: Bordered | None = Non
         dJ = −uᵀ dK̃ a + Σ_t c_t Q_tᵀ dK̃ Q_t,
 
     with u = Q(w sign(a)/diag Q) and c_t = w_t abs(r_t)/Q_tt. One factor, ``M`` if it
-    is at hand, serves all of it.
+    is at hand, serves all of it. With ``groups``, Q's block on each takes the place of Q_tt.
     """
     M = M or factorise(problem.K, np.arange(len(problem.y)), problem.d, problem.offset)
     a = M.solve(problem.y)[0]
     Q = M.inverse()
     del M
-    q = Q.diagonal().copy()
-    errors = weights * abs(a) / q
-    u = times(Q, weights * np.sign(a) / q)
-    Q *= np.sqrt(errors / q)
-    W = subtract_outer(gram(Q), u, a)
-    return Criterion(float(errors.sum()), W, float(-W.diagonal() @ problem.d), 0.0)
+    labels = np.arange(len(a)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    r = solve_within(Q, labels, a)
+    v = solve_within(Q, labels, weights * np.sign(r))
+    u = times(Q, v)
+    if labels.max() + 1 == len(a):  # c = vr is positive, so the sum is a Gram matrix
+        Q *= np.sqrt(v * r)
+        G = gram(Q)
+    else:
+        G = product(sum_within(Q, labels, v).T, sum_within(Q, labels, r).T)
+        G = (G + G.T) / 2
+    W = subtract_outer(G, u, a)
+    return Estimate(float(weights @ abs(r)), W, float(-W.diagonal() @ problem.d), 0.0, r)
 
 
 def smoothed_span(
     problem: Problem, solution: Solution, weights: Array, groups: Indices, eta: float
-) -> Criterion:
+) -> Estimate:
     """Return the weighted leave-group-out error of any machine: a continuous **estimate**.
 
     When a group g leaves, the other rows take over its coefficients, and r_g = S_g a_g + s_g, with
@@ -91,21 +107,19 @@ def smoothed_span(
     w = M.solve(np.zeros(l), total=1.0)[0] if p.offset else np.zeros(l)
     del M
 
-    i, j = np.nonzero(groups[:, None] == groups)
-    B = splu(sparse.csc_array((P[i, j], (i, j))), diag_pivot_thresh=0)  # pivots would mix scales
     labels = np.unique(groups, return_inverse=True)[1]
 
     def spans_times(x: Array) -> Array:
         """Return (S − diag d)x. As B⁻¹x − Dx − dx, it would lose the digits of the large D."""
-        PKx = np.einsum("ij,ij->i", P, _sum_by_group(x, p.K, labels)[labels])
-        return np.asarray(B.solve(PKx + w * np.bincount(labels, x)[labels]))
+        PKx = np.einsum("ij,ij->i", P, sum_within(p.K, labels, x)[labels])
+        return solve_within(P, labels, PKx + w * np.bincount(labels, x)[labels])
 
     r = spans_times(a) + solution.e
     h = weights * np.sign(r)
-    t = B.solve(a)
-    v = B.solve(h)
+    t = solve_within(P, labels, a)
+    v = solve_within(P, labels, h)
 
-    G = product(_sum_by_group(v, P, labels).T, _sum_by_group(t, P, labels).T)
+    G = product(sum_within(P, labels, v).T, sum_within(P, labels, t).T)
     G = (G + G.T) / 2
     by_room = np.zeros(l)  # ∂J/∂room
     if eta:
@@ -125,9 +139,4 @@ def smoothed_span(
     through_bound = at_bound @ (c - times(p.K, u) - mu)
     through_room = by_room @ (A**2 / cap)
     ln_C = through_d + through_bound + through_room
-    return Criterion(float(h @ r), W, float(ln_C), float(-p.epsilon * (u @ z)))
-
-
-def _sum_by_group(x: Array, P: Array, labels: Indices) -> Array:
-    """Return, for each group, the sum of x_i P_i over its rows."""
-    return np.asarray(sparse.csr_array((x, (labels, np.arange(len(x))))) @ P)
+    return Estimate(float(h @ r), W, float(ln_C), float(-p.epsilon * (u @ z)), r)

@@ -43,7 +43,7 @@ def evidence(problem: Problem, solution: Solution) -> Criterion:
     return Criterion(float(value), W, float(ln_C), float(ln_epsilon))
 
 
-def least_squares_evidence(problem: Problem, M: Bordered) -> Criterion:
+def least_squares_evidence(problem: Problem, M: Bordered, s2: float | None = None) -> Criterion:
     """Return minus the log evidence of an L2-SVR with ε = 0, up to a constant: an **identity**.
 
     The model is y = b + a normal vector of covariance s²H, for H = K + diag(d), factorised in
@@ -51,21 +51,23 @@ def least_squares_evidence(problem: Problem, M: Bordered) -> Criterion:
 
         2V = (l − 1) ln aᵀy + ln det H + ln 1ᵀH⁻¹1.
 
-    As d(aᵀy) = −aᵀ dH a, and the other two terms change by ⟨Q, dH⟩, 2W = Q − aaᵀ/s².
+    As d(aᵀy) = −aᵀ dH a, and the other two terms change by ⟨Q, dH⟩, 2W = Q − aaᵀ/s². Any other
+    ``s2`` may be given, such as the best for several problems together. W has the same form then.
     """
     if M.border is None:
         raise ValueError("The evidence is that of a machine with an offset.")
     contrasts = len(problem.y) - 1
     a = M.solve(problem.y)[0]
-    misfit = a @ problem.y
+    misfit = float(a @ problem.y)
+    s2 = s2 or misfit / contrasts
     ln_det = 2 * np.log(M.cholesky.diagonal()).sum() + log(M.border.sum())
-    W = subtract_outer(M.inverse(), a * contrasts / misfit, a)
+    W = subtract_outer(M.inverse(), a / s2, a)
     W /= 2
-    value = (contrasts * log(misfit) + ln_det) / 2
+    value = (contrasts * (log(contrasts * s2) - 1) + misfit / s2 + ln_det) / 2
     return Criterion(float(value), W, float(-W.diagonal() @ problem.d), 0.0)
 
 
-def information(problem: Problem, M: Bordered, pushes: Array) -> Array:
+def information(problem: Problem, M: Bordered, pushes: Array, s2: float | None = None) -> Array:
     """Return a matrix R such that RᵀR is an **estimate** of that evidence's Hessian.
 
     Column i of ``pushes`` is p_i = (∂H/∂θ_i)a. The mean of the observed and the expected Hessian,
@@ -77,6 +79,9 @@ def information(problem: Problem, M: Bordered, pushes: Array) -> Array:
     """
     y = problem.y
     white = M.whiten(np.column_stack([np.ones(len(y)), y, pushes]))
-    basis, triangle = np.linalg.qr(white[:, :2])
-    s2 = triangle[1, 1] ** 2 / (len(y) - 1)
-    return np.asarray((white[:, 2:] - basis @ (basis.T @ white[:, 2:])) / sqrt(2 * s2))
+    ones, white = white[:, 0], white[:, 1:]
+    white -= ones[:, None] * (ones @ white / (ones @ ones))
+    targets, white = white[:, 0], white[:, 1:]
+    misfit = targets @ targets
+    white -= targets[:, None] * (targets @ white / (misfit or 1))
+    return white / sqrt(2 * (s2 or misfit / (len(y) - 1)))

@@ -15,6 +15,7 @@ __all__ = [
     "product",
     "subtract_outer",
     "times",
+    "triangular_product",
 ]
 
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
+
+from loocore.core.lapack import call
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -48,11 +51,12 @@ class Bordered:
 
     def whiten(self, P: Array) -> Array:
         """Return L⁻¹P, where H = LLᵀ."""
-        return np.asarray(lapack.dtrtrs(self.cholesky, P, lower=True)[0])
+        return _by_triangle("dtrsm", self.cholesky, np.array(P, dtype=float, order="F"))
 
     def inverse(self) -> Array:
         """Return the block of M⁻¹ that stands where H does in M."""
-        Q = lapack.dpotri(self.cholesky, lower=True)[0]
+        Q = self.cholesky.copy(order="F")
+        call("dpotri", b"L", len(Q), Q, len(Q))
         if self.border is not None:
             Q = blas.dsyr(-1 / self.border.sum(), self.border, a=Q, lower=True, overwrite_a=True)
         return _mirror(Q)
@@ -62,8 +66,8 @@ def factorise(K: Array, rows: Indices, d: Array, offset: bool) -> Bordered:
     """Factorise M for H = K[rows, rows] + diag(d)."""
     H = K.copy() if len(rows) == len(K) else K.take(rows, axis=0).take(rows, axis=1)
     H.flat[:: len(H) + 1] += d
-    cholesky, failed = lapack.dpotrf(H.T, lower=True, overwrite_a=True, clean=False)
-    if failed:
+    cholesky = H.T
+    if call("dpotrf", b"L", len(H), cholesky, len(H)):
         raise np.linalg.LinAlgError(
             "K + I/C is not positive definite: K is no kernel, or C is too large for its precision."
         )
@@ -78,12 +82,49 @@ def times(K: Array, a: Array) -> Array:
 
 def product(A: Array, B: Array) -> Array:
     """Return ABᵀ."""
-    return np.asarray(blas.dgemm(1.0, B.T, A.T, trans_a=True).T)
+    (m, k), n = A.shape, len(B)
+    if B.shape != (n, k):
+        raise ValueError(f"Rows of {k} numbers cannot be multiplied with those of shape {B.shape}.")
+    if not (m and n and k):
+        return np.zeros((m, n))
+    A, is_A_turned = _in_fortran_order(A)
+    B, is_B_turned = _in_fortran_order(B)
+    turns = (b"T" if is_B_turned else b"N", b"N" if is_A_turned else b"T")
+    C = np.empty((n, m), order="F")  # BAᵀ
+    call("dgemm", *turns, n, m, k, 1.0, B, len(B), A, len(A), 0.0, C, n)
+    return C.T
 
 
-def gram(Z: Array, scale: float = 1.0) -> Array:
-    """Return ``scale`` ZZᵀ, in half the operations of a general product."""
-    return _mirror(blas.dsyrk(scale, Z.T, trans=True, lower=True))
+def gram(Z: Array) -> Array:
+    """Return ZZᵀ, in half the operations of a general product."""
+    l, k = Z.shape
+    if not Z.size:
+        return np.zeros((l, l))
+    Z, is_turned = _in_fortran_order(Z)
+    G = np.empty((l, l), order="F")
+    call("dsyrk", b"L", b"T" if is_turned else b"N", l, k, 1.0, Z, len(Z), 0.0, G, l)
+    return _mirror(G)
+
+
+def _in_fortran_order(A: Array) -> tuple[Array, bool]:
+    """Return A or its transpose, whichever needs no copy, and whether it is the transpose."""
+    is_turned = not A.flags.f_contiguous
+    return np.asfortranarray(A.T if is_turned else A, dtype=float), is_turned
+
+
+def triangular_product(L: Array, P: Array) -> Array:
+    """Return LP for a lower triangular L, in the memory of P if that is in Fortran order."""
+    return _by_triangle("dtrmm", np.asfortranarray(L), np.asfortranarray(P))
+
+
+def _by_triangle(routine: str, L: Array, P: Array) -> Array:
+    """Overwrite P with LP or L⁻¹P."""
+    l = len(L)
+    if len(P) != l:
+        raise ValueError(f"A triangle of {l} rows cannot act on {len(P)}.")
+    if P.size:
+        call(routine, b"L", b"L", b"N", b"N", l, P.size // l, 1.0, L, l, P, l)
+    return P
 
 
 def subtract_outer(G: Array, u: Array, a: Array) -> Array:

@@ -9,20 +9,21 @@ costs one solve of the size of E, and one product with its rows of the tableau. 
 fails the solver takes over, from the end of a path (``core.path``) if few rows are free.
 """
 
-__all__ = ["LeftOut", "leave_out", "members", "tableau"]
+__all__ = ["LeftOut", "leave_out", "tableau"]
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from scipy.linalg import lapack
 
+from loocore.core.groups import members, solve_within, sum_within
 from loocore.core.linalg import Array, Indices, Mask, product
 from loocore.core.path import withdraw
 from loocore.core.solver import (
     ROUNDING,
     Problem,
     Solution,
+    Status,
     free_factor,
     is_free,
     kkt_residual,
@@ -49,28 +50,36 @@ class LeftOut:
     has_free: Mask  #: (groups,) whether a free support vector remains, as Assumption 1 asks
 
 
-def leave_out(problem: Problem, solution: Solution, groups: Indices | None = None) -> LeftOut:
-    """Return the exact left-out models. By default every row is a group of its own."""
+def leave_out(
+    problem: Problem, solution: Solution, groups: Indices | None = None, only: Mask | None = None
+) -> LeftOut:
+    """Return the exact left-out models. By default every row is a group of its own.
+
+    Groups with no row in ``only`` may be skipped, and their models and predictions are then NaN.
+    """
     p, s = problem, solution
     l = len(p.y)
     if groups is not None and np.shape(groups) != (l,):
         raise ValueError(f"groups needs one label for each of {l} rows, not {np.shape(groups)}.")
-    rows = members(np.arange(l) if groups is None else groups)
-    if len(rows) < 2:
+    labels = np.arange(l) if groups is None else np.unique(groups, return_inverse=True)[1]
+    sizes = np.bincount(labels)
+    if len(sizes) < 2:
         raise ValueError("Leaving out needs at least 2 rows, in at least 2 groups.")
     T = tableau(p, s) if len(s.free) else None
     is_one_line = p.epsilon == 0 and np.isinf([p.lower, p.upper]).all()
-    all_stay_free = len(s.free) == l and l > 2  # a row that is left alone has a = 0
-    if T is not None and is_one_line and all_stay_free and groups is None:
-        return _least_squares(p, s, T)
+    all_stay_free = len(s.free) == l and l - sizes.max() > 1  # a row that is left alone has a = 0
+    if T is not None and is_one_line and all_stay_free:
+        return _least_squares(p, s, T, labels)
 
-    predictions = np.empty(l)
-    a = np.empty((len(rows), l))
-    b = np.empty(len(rows))
-    kept = np.empty(len(rows), dtype=bool)
-    has_free = np.empty(len(rows), dtype=bool)
+    predictions = np.full(l, np.nan)
+    a = np.full((len(sizes), l), np.nan)
+    b = np.full(len(sizes), np.nan)
+    kept = np.zeros(len(sizes), dtype=bool)
+    has_free = np.zeros(len(sizes), dtype=bool)
     few_free = not p.d.any() and len(s.free) <= _FEW_FREE
-    for k, g in enumerate(rows):
+    for k, g in enumerate(members(labels)):
+        if only is not None and not only[g].any():
+            continue
         pivoted = None if T is None else _pivot(p, s, T, g)
         new = pivoted or solve(p.without(g), start=withdraw(p, s, g) if few_free else s)
         predictions[g] = (p.K[g] * new.a).sum(axis=1) + new.b
@@ -81,13 +90,6 @@ def leave_out(problem: Problem, solution: Solution, groups: Indices | None = Non
     return LeftOut(predictions, a, b, kept, has_free)
 
 
-def members(groups: Indices) -> list[Indices]:
-    """Return the rows of each group, in the order of the sorted labels."""
-    order = np.argsort(groups, kind="stable")
-    _, counts = np.unique(groups, return_counts=True)
-    return [order[i:j] for i, j in pairwise([0, *counts.cumsum().tolist()])]  # np.split is slow
-
-
 def tableau(problem: Problem, solution: Solution) -> Array:
     """Return T, of shape (l, l + 1): row j is how all outputs, and b, follow input j.
 
@@ -96,20 +98,21 @@ def tableau(problem: Problem, solution: Solution) -> Array:
     K = problem.K
     l = len(K)
     F = solution.free
-    N = np.setdiff1d(np.arange(l), F)
+    N = np.flatnonzero(solution.status != Status.FREE)
     M = free_factor(problem, solution)
     Q = M.inverse()
     # M⁻¹ is [[Q, w], [wᵀ, −pivot]].
     pivot = 0.0 if M.border is None else 1 / M.border.sum()
     w = np.zeros(len(F)) if M.border is None else M.border * pivot
+    T = np.empty((l, l + 1))
     if not len(N):
-        T = np.column_stack([Q, w])
-        return np.negative(T, out=T)
+        np.negative(Q, out=T[:, :l])
+        T[:, l] = -w
+        return T
 
     K_NF = K[np.ix_(N, F)]
     lam = product(K_NF, Q) + w  # the affine combination of free rows nearest to each other row
     mu = K_NF @ w - pivot  # the multiplier of its constraint, Σλ = 1
-    T = np.empty((l, l + 1))
     T[np.ix_(F, F)] = -Q
     T[np.ix_(F, N)] = lam.T
     T[np.ix_(N, F)] = -lam
@@ -119,17 +122,23 @@ def tableau(problem: Problem, solution: Solution) -> Array:
     return T
 
 
-def _least_squares(p: Problem, s: Solution, T: Array) -> LeftOut:
-    """With no tube and no box ψ is one line, so no row can move: all l answers at once."""
-    r = -s.a / T.diagonal()  # the left-out residuals: each input that brings its a to zero
-    T *= r[:, None]
-    T += np.append(s.a, s.b)  # row t is now the a and b of the model without t
-    np.fill_diagonal(T, 0)
+def _least_squares(p: Problem, s: Solution, T: Array, labels: Indices) -> LeftOut:
+    """With no tube and no box ψ is one line, so no row can move: all the answers at once."""
+    r = -solve_within(T, labels, s.a)  # the left-out residuals: the inputs that bring a to zero
+    models = sum_within(T, labels, r)
+    models += np.append(s.a, s.b)  # row g is now the a and b of the model without g
+    models[labels, np.arange(len(r))] = 0
+
     # A model has no support vector only if b alone fits its targets. Rounding hides that in T.
-    missed = p.y != (np.median(p.y) if p.offset else 0)
-    has_free = missed.sum() > missed
-    kept = np.ones(len(r), dtype=bool)
-    return LeftOut(p.y - r, T[:, :-1], T[:, -1], kept, has_free)
+    def is_missed_without(b: float) -> Mask:
+        missed = p.y != (b if p.offset else 0)
+        return np.asarray(missed.sum() > np.bincount(labels, missed))
+
+    has_free = is_missed_without(p.y[labels.argmin()])
+    has_free[0] = is_missed_without(p.y[labels.argmax()])[0]
+    models[~has_free, :-1] = 0
+    kept = np.ones(len(models), dtype=bool)
+    return LeftOut(p.y - r, models[:, :-1], models[:, -1], kept, has_free)
 
 
 def _pivot(p: Problem, old: Solution, T: Array, g: Indices) -> Solution | None:

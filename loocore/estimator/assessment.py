@@ -73,7 +73,9 @@ class Assessment:
         is_needed = groups < ENOUGH_GROUPS or history.optimism > _LARGE_OPTIMISM or model.is_limited
         is_dear = len(model.targets.y) > SAMPLE_ROWS or model.is_approximate
         # A small model runs its folds twice, to tell what the limit cost.
-        folds = int(min(refitting.FOLDS, groups, history.spare_fits / (1 + model.is_limited)))
+        folds = int(
+            min(refitting.TUNING_FOLDS, groups, history.spare_fits / (1 + model.is_limited))
+        )
         return folds * (
             history.optimism > 1 and is_needed and not is_dear and folds >= _FEWEST_FOLDS
         )

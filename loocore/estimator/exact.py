@@ -2,11 +2,11 @@
 
 __all__ = ["ARRAYS", "Fit", "fit", "left_out_models"]
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from loocore.core.linalg import Array, Indices
+from loocore.core.linalg import Array, Indices, Mask
 from loocore.core.loo import LeftOut, leave_out
 from loocore.core.solver import Solution, solve
 from loocore.estimator.data import Data
@@ -50,14 +50,10 @@ def fit(data: Data, machine: Machine) -> Fit:
     return Fit(machine, centres, solution.a, solution.b, outputs, float(out.kept.mean()))
 
 
-def left_out_models(data: Data, machine: Machine) -> tuple[Solution, LeftOut]:
+def left_out_models(
+    data: Data, machine: Machine, only: Mask | None = None
+) -> tuple[Solution, LeftOut]:
     """Return the fit to rows of positive weight, and the fits without each of their groups."""
     problem = machine.problem(machine.kernel(data.Z), data)
     solution = solve(problem)
-    if data.count < len(data.y):
-        return solution, leave_out(problem, solution, data.groups)
-    out = leave_out(problem, solution)  # far quicker, but in the order of the rows
-    if (np.diff(data.groups) > 0).all():
-        return solution, out
-    by_label = np.argsort(data.groups)
-    return solution, replace(out, a=out.a[by_label], b=out.b[by_label])
+    return solution, leave_out(problem, solution, data.groups, only)

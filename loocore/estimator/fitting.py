@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from loocore.core.linalg import Array, Indices
 from loocore.estimator import baselines, memory, outliers, repeats
@@ -25,6 +24,7 @@ from loocore.estimator.settings import Settings
 from loocore.estimator.size import check_memory
 from loocore.estimator.state import State
 from loocore.estimator.task import Task, group_codes, refuse_other_order, row_weights, target_table
+from loocore.estimator.threads import side_by_side
 from loocore.estimator.training import train
 from loocore.tables.columns import Kind
 from loocore.tables.table import RowNames, Table
@@ -60,7 +60,8 @@ def fit(
     date_name, dates = row_dates(X, codes, inputs.columns)
     times = None if date_name is None else dates
     by_target = [Data(Z, *own, labels, times) for own in zip(task.targets, task.weights)]
-    models, are_winsorised = map(list, zip(*_train(by_target, inputs, settings)))
+    trained = side_by_side(lambda data: train(data, inputs.encoding, settings), by_target, len(Z))
+    models, are_winsorised = map(list, zip(*trained))
     models = _with_what_landmarks_lack(models, by_target, task.classes)
     for concern in concerns(models, task):
         warnings.warn(concern, stacklevel=4)
@@ -78,21 +79,6 @@ def fit(
         date_name=date_name,
         needs_refit=[],
     )
-
-
-def _train(by_target: list[Data], inputs: Inputs, settings: Settings) -> list[tuple[Model, bool]]:
-    """Train each target's model, under one progress bar."""
-    with tqdm(
-        desc="AutoSVC" if settings.is_classifier else "AutoSVR",
-        unit=" steps",
-        disable=not settings.verbose,
-    ) as bar:
-
-        def show(news: str) -> None:
-            bar.set_postfix_str(news, refresh=False)
-            bar.update()
-
-        return [train(data, inputs.encoding, settings, show) for data in by_target]
 
 
 def _with_what_landmarks_lack(

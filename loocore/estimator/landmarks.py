@@ -15,13 +15,14 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed
 from scipy import linalg
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 from scipy.optimize import minimize_scalar
 
-from loocore.core.linalg import Array, Indices, gram, product
-from loocore.core.loo import members
+from loocore.core.groups import members
+from loocore.core.linalg import Array, Indices, gram, product, triangular_product
+from loocore.estimator import progress, threads
 from loocore.estimator.data import Data
 from loocore.estimator.exact import Fit
 from loocore.estimator.kernels import Kernel
@@ -48,7 +49,7 @@ class _Features:
     def __call__(self, Z: Array) -> Array:
         K = self.kernel(Z, self.landmarks)
         K -= self.shift
-        return np.asarray(blas.dtrmm(1.0, self.inverse, K.T, lower=True, overwrite_b=True).T)
+        return triangular_product(self.inverse, K.T).T
 
 
 def pick(data: Data, count: int) -> Indices:
@@ -69,7 +70,6 @@ def fit(
     machine: Machine,
     centres: Indices,
     C_range: tuple[float, float] | None = None,
-    progress: Callable[[str], None] = lambda stage: None,
 ) -> Fit:
     """Return the fit on the landmark rows ``centres``, with C tuned again in ``C_range``."""
     order = data.shuffled()
@@ -83,7 +83,7 @@ def fit(
     phi = _Features(machine.kernel, data.Z[centres[chosen]], inverse)
 
     parts = (data.take(order[block]) for block in blocks(len(order), max(rank, _JUDGES)))
-    sums = reduce(np.add, _spread(_sums, phi, parts, lambda: progress("fitting all rows")))
+    sums = reduce(np.add, _spread(_sums, phi, parts, "fitting all rows"))
     total = sums[0, 0]
     mean = sums[0, 1:] / total  # of (φ, y)
     centred = sums[1:, 1:] - total * np.outer(mean, mean)
@@ -103,7 +103,7 @@ def fit(
 
     batches = list(_batches(data.groups))
     parts = (data.take(rows) for rows in batches)
-    found = _spread(_left_out, white, parts, lambda: progress("leaving out"), slope, total)
+    found = _spread(_left_out, white, parts, "leaving out", slope, total)
     residuals = np.empty(len(data.y))
     for rows, values in zip(batches, found, strict=True):
         residuals[rows] = values
@@ -117,17 +117,17 @@ def _spread(
     work: Callable[..., Array],
     phi: _Features,
     parts: Iterator[Data],
-    progress: Callable[[], None],
+    news: str,
     *more: Any,
 ) -> Iterator[Array]:
     """Yield the work's result for each part, in order.
 
     The parts go in rounds of one for each worker, as not every back end can stream its results.
     """
-    with Parallel() as parallel:
-        while some := list(islice(parts, effective_n_jobs(None))):
+    with Parallel(threads.count(), prefer="threads") as parallel:
+        while some := list(islice(parts, threads.count())):
             for result in parallel(delayed(work)(phi, part, *more) for part in some):
-                progress()
+                progress.step(news)
                 yield result
 
 

@@ -4,6 +4,8 @@
 2. RBF in place of Matérn, if the error is small and RBF is decisively better.
 3. For a tube or the L1 loss, the same parameters again and ε, on that machine. If the L1 machine
    shows outliers, all stages once more, the first two with the outliers winsorised.
+
+The first two stages fit the rows in blocks, if there are many.
 """
 
 __all__ = ["tune"]
@@ -34,9 +36,8 @@ def tune(data: Data, plan: Plan, monitor: Monitor) -> Candidate:
 
 def _tune_ridge(name: str, data: Data, plan: Plan, monitor: Monitor) -> Candidate:
     def objective(kernel: str) -> TuningObjective:
-        return TuningObjective(
-            data, plan.space(plan.kernel(kernel), is_final=plan.settings.is_ridge)
-        )
+        space = plan.space(plan.kernel(kernel), is_final=plan.settings.is_ridge)
+        return TuningObjective(data, space, in_blocks=True)
 
     first = objective(plan.settings.first_kernel)
     best = stage(name, first, first.space.pack({}), monitor)

@@ -7,16 +7,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from loocore.estimator import exact, noise, plain, repeats
+from loocore.core.linalg import Array
+from loocore.estimator import noise, plain, repeats
 from loocore.estimator.data import Data
 from loocore.estimator.encoding import Encoding
-from loocore.estimator.families import FAMILIES, PLAIN, Context
+from loocore.estimator.families import FAMILIES, PLAIN, Context, Family
 from loocore.estimator.kernels import Kernel
 from loocore.estimator.links import Link, Reweighted
 from loocore.estimator.machine import Machine
 from loocore.estimator.objective import TuningObjective
 from loocore.estimator.space import Plan
 from loocore.estimator.stage import Candidate, Monitor, stage
+from loocore.estimator.threads import side_by_side
 
 SAMPLE_ROWS = 1500  #: The stages use at most so many rows
 _PROBES = 50  # rows that are looked at to see whether the kernel is nearly the identity
@@ -32,6 +34,7 @@ class Tuned:
     machine: Machine
     link: Link
     freedom: float = 0.0  #: How many parameters were fitted to the noise, in effect
+    left_out: Array | None = None  #: Its outputs for the rows of its search, if it had one
 
 
 def sample_of(data: Data) -> Data:
@@ -63,14 +66,13 @@ def tune(
         return [Tuned(PLAIN.name, untuned, link)], "converged"
 
     best = plain.tune(link.seen(sample), plan, monitor)
-    if all_rows and len(all_rows.y) > len(sample.y) and best.objective.space.size:
-        dearer = (len(all_rows.y) / len(sample.y)) ** 3
+    at_once = len(best.objective.blocks[0])
+    if all_rows and len(all_rows.y) > at_once and best.objective.space.size:
+        dearer = len(all_rows.y) ** 3 / (len(sample.y) * at_once**2)
         if not monitor.budget.is_spent(dearer):
-            data = link.seen(all_rows)
-            best = stage(
-                "all rows", TuningObjective(data, best.objective.space), best.point.theta, monitor
-            )
-    machines = [Tuned(PLAIN.name, best.machine, link, best.freedom)]
+            objective = TuningObjective(link.seen(all_rows), best.objective.space)
+            best = stage("all rows", objective, best.point.theta, monitor)
+    machines = [Tuned(PLAIN.name, best.machine, link, best.freedom, best.left_out)]
 
     if settings.is_blend and np.ptp(sample.Z, axis=0).any():
         machines += _others(Context(sample, link, best, plan, encoding), monitor)
@@ -78,28 +80,35 @@ def tune(
 
 
 def _others(context: Context, monitor: Monitor) -> Iterator[Tuned]:
-    """Tune what the families propose, for as long as there is time.
+    """Tune what the families propose, side by side, for as long as there is time.
 
     They go by the evidence, which is quicker. It takes the rows to be independent, but for the
     repeat effect, so with any other groups they go by the left-out error.
     """
-    data = context.data
-    by_evidence = repeats.are_groups(data)
-    effect = repeats.effect(data)
-    for family in FAMILIES:
+    by_evidence = repeats.are_groups(context.data)
+    effect = repeats.effect(context.data)
+    budget = monitor.budget
+
+    def tuned(family: Family) -> tuple[Tuned, Monitor] | None:
         if (proposal := family.propose(context)) is None:
-            continue
-        monitor.budget.machines += 1
-        if monitor.budget.is_spent():
-            return
-        if isinstance(proposal.link, Reweighted) and data.precisions is None:
-            first = exact.fit(context.link.seen(data), context.plain.machine)
-            data = noise.with_precisions(data, context.link.back(first.left_out))
+            return None
+        budget.machines += 1
+        if budget.is_spent():
+            return None
+        data = context.data
+        if isinstance(proposal.link, Reweighted):
+            data = noise.with_precisions(data, context.link.back(context.plain.left_out))
         space = context.plan.space(Kernel(proposal.kernel.terms + effect))
-        objective = TuningObjective(proposal.link.seen(data), space, by_evidence)
-        ends = [stage(family.name, objective, space.pack(at), monitor) for at in proposal.starts]
+        objective = TuningObjective(proposal.link.seen(data), space, by_evidence, in_blocks=True)
+        own = Monitor(budget)
+        ends = [stage(family.name, objective, space.pack(at), own) for at in proposal.starts]
         best = min(ends, key=lambda end: end.point.state.error)
-        yield Tuned(family.name, best.machine, proposal.link, best.freedom + proposal.freedom)
+        freedom = best.freedom + proposal.freedom
+        return Tuned(family.name, best.machine, proposal.link, freedom, best.left_out), own
+
+    for machine, own in filter(None, side_by_side(tuned, FAMILIES, len(context.data.y))):
+        monitor.add(own)
+        yield machine
 
 
 def _stop_reason(best: Candidate, monitor: Monitor) -> str:

@@ -12,10 +12,12 @@ from math import ceil
 import numpy as np
 
 from loocore.core.linalg import Array, Indices, Mask
+from loocore.estimator import progress
 from loocore.estimator.data import Data
 from loocore.estimator.machine import Expansion
 from loocore.estimator.model import Model
 from loocore.estimator.refitting import left_out
+from loocore.estimator.threads import side_by_side
 
 _MOST_ROWS = 800  # that the machines are fitted to again
 _SWAPS = 400  # for each column, at least: a short table goes round several times
@@ -44,13 +46,19 @@ def shares(model: Model, columns: Indices, count: int) -> Array:
         return np.asarray(squares.reshape(rounds, rows).mean(axis=0))
 
     whole = errors(data.Z[probes])
-    for together in _sets(model, data, columns):
+
+    def loss(together: Indices) -> float:
+        progress.step("relevance of the columns")
         is_swapped = np.isin(columns, together)
         rise = errors(np.where(is_swapped, data.Z[donors], data.Z[probes])) - whole
         mean = float(data.votes @ rise)
         # Tuning has fitted some noise, so a rise within one standard error counts for nothing.
         doubt = float(np.linalg.norm(data.votes * (rise - mean)))
-        losses[together] = max(mean - doubt, 0) / len(together)
+        return max(mean - doubt, 0)
+
+    sets = _sets(model, data, columns)
+    for together, shared in zip(sets, side_by_side(loss, sets, rows)):
+        losses[together] = shared / len(together)
     return np.asarray(losses / (losses.sum() or 1))
 
 

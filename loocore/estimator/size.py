@@ -2,8 +2,11 @@
 
 __all__ = ["EXACT_ROWS", "check_memory", "cost", "landmarks"]
 
+from math import ceil
+
 from loocore.estimator import exact, kernels, memory
 from loocore.estimator import landmarks as approximate
+from loocore.estimator.blocks import BLOCK_ROWS
 from loocore.estimator.settings import Settings
 
 EXACT_ROWS = 4000  #: With more rows, the fit is approximate if the settings allow it
@@ -21,10 +24,12 @@ def landmarks(settings: Settings, rows: int) -> int | None:
 
 def cost(settings: Settings, rows: int, sample: int) -> float:
     """Return about how many evaluations on the sample it takes to fit one machine to all rows."""
+    evaluation = sample * (sample / ceil(sample / BLOCK_ROWS)) ** 2  # its operations, in blocks
     if count := landmarks(settings, rows):
-        return 2 * rows * count**2 / sample**3  # two passes
-    is_linear = settings.is_ridge and not settings.is_classifier
-    return (1 if is_linear else _PIVOTING) * (rows / sample) ** 3
+        return 2 * rows * count**2 / evaluation  # two passes
+    if not settings.is_ridge:  # its last stage has no blocks
+        return _PIVOTING * (rows / sample) ** 3
+    return (_PIVOTING if settings.is_classifier else 1) * rows**3 / evaluation
 
 
 def check_memory(settings: Settings, rows: int, targets: int) -> None:

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 from scipy.linalg import inv
 
+from loocore.core.groups import members
 from loocore.core.linalg import Array, Bordered, factorise
-from loocore.core.loo import members
 from loocore.estimator.kernels import Kernel
 from loocore.estimator.model import Model
 

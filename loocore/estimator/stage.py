@@ -3,7 +3,7 @@
 __all__ = ["NEGLIGIBLE", "WORTHWHILE", "Budget", "Candidate", "Monitor", "stage"]
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from loocore.core.linalg import Array
 from loocore.core.search import Point, descend, newton
+from loocore.estimator import progress
 from loocore.estimator.machine import Machine
 from loocore.estimator.objective import TuningObjective
 
@@ -47,6 +48,11 @@ class Candidate:
     def machine(self) -> Machine:
         """The machine there."""
         return self.objective.space.machine(self.point.theta)
+
+    @property
+    def left_out(self) -> Array:
+        """Its left-out outputs."""
+        return np.asarray(self.objective.data.y - self.point.state.residuals)
 
     @property
     def freedom(self) -> float:
@@ -103,7 +109,6 @@ class Monitor:
     """Every evaluation goes through here, to be timed, recorded and shown."""
 
     budget: Budget
-    show: Callable[[str, float], None] = lambda name, error: None
     stages: list[str] = field(default_factory=list)
     errors: list[float] = field(default_factory=list)
 
@@ -115,8 +120,13 @@ class Monitor:
             point = objective(theta, near)
         self.stages.append(name)
         self.errors.append(point.state.error)
-        self.show(name, point.state.error)
+        progress.step(f"{name}, left-out MAE {point.state.error:.3g} of the spread")
         return point
+
+    def add(self, other: "Monitor") -> None:
+        """Append the record of searches that ran side by side with others."""
+        self.stages += other.stages
+        self.errors += other.errors
 
 
 def stage(

@@ -1,6 +1,6 @@
 """One target from start to end: tune its machines, fit them, and blend them."""
 
-__all__ = ["Show", "train", "train_once"]
+__all__ = ["train", "train_once"]
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -9,7 +9,17 @@ from typing import Self
 import numpy as np
 
 from loocore.core.linalg import Array, Indices
-from loocore.estimator import blending, exact, landmarks, noise, recipe, repeats, selection, size
+from loocore.estimator import (
+    blending,
+    exact,
+    landmarks,
+    noise,
+    progress,
+    recipe,
+    repeats,
+    selection,
+    size,
+)
 from loocore.estimator.data import Data
 from loocore.estimator.encoding import Encoding
 from loocore.estimator.exact import Fit
@@ -22,6 +32,7 @@ from loocore.estimator.scores import Scores
 from loocore.estimator.settings import Settings
 from loocore.estimator.space import Plan
 from loocore.estimator.stage import Budget, Monitor
+from loocore.estimator.threads import side_by_side
 
 _C_REACH = 1000  # the factor by which landmarks may move the C that was tuned without them
 _WORTH_ALL_ROWS = 0.1  # a machine with less weight on the sample is not fitted to a long table
@@ -32,8 +43,6 @@ _UNSEEN_FREEDOM = 1.5
 # count its freedom so many more times.
 _IN_NOISE = 3.0
 _PREDICTED = 0.05  # a gain in Q² that slips, which no other row predicts, seldom give by chance
-
-Show = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -57,14 +66,12 @@ class _Blend:
     left_out: Array  #: The blend's prediction of each row
 
     @classmethod
-    def of(cls, data: Data, machines: list[Tuned], fits: list[Fit]) -> Self:
+    def of(cls, data: Data, machines: list[Tuned], outputs: list[Array]) -> Self:
         """Weight each machine by its residuals, enlarged as much as its tuning has shrunk them."""
         counts = data.weights > 0
         counted = data.take(counts)
-        links = [
-            each.link.calibrated(counted, fit.left_out[counts]) for each, fit in zip(machines, fits)
-        ]
-        left_out = np.column_stack([link.back(fit.left_out) for link, fit in zip(links, fits)])
+        links = [each.link.calibrated(counted, f[counts]) for each, f in zip(machines, outputs)]
+        left_out = np.column_stack([link.back(f) for link, f in zip(links, outputs)])
         residuals = counted.y[:, None] - left_out[counts]
         freedom = np.array([each.freedom for each in machines])
         optimism = _optimism(
@@ -74,7 +81,7 @@ class _Blend:
         return cls(links, residuals, optimism, weights, left_out @ weights)
 
 
-def train(data: Data, encoding: Encoding, settings: Settings, show: Show) -> tuple[Model, bool]:
+def train(data: Data, encoding: Encoding, settings: Settings) -> tuple[Model, bool]:
     """Return the model of a target, and whether its outliers were winsorised for the fit.
 
     They may be slips, or the most interesting rows of all. The L1 loss always winsorises, and an L2
@@ -85,13 +92,13 @@ def train(data: Data, encoding: Encoding, settings: Settings, show: Show) -> tup
     inlying = winsorised(data.y, data.weights)
     has_outliers = bool((inlying != data.y).any())
     if has_outliers and settings.loss == "l1":
-        return train_once(data, encoding, settings, show, inlying), True
+        return train_once(data, encoding, settings, inlying), True
     if not (has_outliers and settings.is_automatic):
-        return train_once(data, encoding, settings, show), False
+        return train_once(data, encoding, settings), False
 
     each = replace(settings, max_seconds=settings.max_seconds / 2)
-    as_given = train_once(data, encoding, each, show)
-    other = train_once(data, encoding, each, show, inlying)
+    as_given = train_once(data, encoding, each)
+    other = train_once(data, encoding, each, inlying)
     scores, others = as_given.left_out_scores, other.left_out_scores
     are_predicted = settings.is_blend and scores.q2 > max(others.q2, 0) + _PREDICTED
     is_better = others.mae < scores.mae and not are_predicted
@@ -102,7 +109,6 @@ def train_once(
     given: Data,
     encoding: Encoding,
     settings: Settings,
-    show: Show = lambda news: None,
     learnt: Array | None = None,
 ) -> Model:
     """Return the model of ``given.y``.
@@ -113,14 +119,14 @@ def train_once(
     counts = data.weights > 0
     counted = data.take(counts)
     scored = given.take(counts)
-    search = _search(counted, encoding, settings, show)
+    search = _search(counted, encoding, settings)
     machines = search.machines
 
     places, is_exact = _places(data, settings)
     data, fits = _fits(
-        data, machines, lambda seen, each: _fit(seen, each, places, is_exact, search.plan, show)
+        data, machines, lambda seen, each: _fit(seen, each, places, is_exact, search.plan)
     )
-    blend = _Blend.of(data, machines, fits)
+    blend = _Blend.of(data, machines, [fit.left_out for fit in fits])
     freedom = _UNSEEN_FREEDOM * (blend.weights @ [each.freedom for each in machines])
 
     unlimited_rmse = None
@@ -129,7 +135,7 @@ def train_once(
         unlimited_rmse *= float(_optimism(freedom, counted))
         (plain,) = machines
         fits = [_limited(plain.link.seen(data), plain, fits[0], search.plan)]
-        blend = _Blend.of(data, machines, fits)
+        blend = _Blend.of(data, machines, [fit.left_out for fit in fits])
         freedom += settings.max_support  # each centre was chosen to fit y
 
     expansions = tuple(
@@ -172,18 +178,14 @@ def train_once(
     )
 
 
-def _search(data: Data, encoding: Encoding, settings: Settings, show: Show) -> _Search:
+def _search(data: Data, encoding: Encoding, settings: Settings) -> _Search:
     """Tune the machines, on rows of positive weight."""
-
-    def show_error(stage: str, error: float) -> None:
-        show(f"{stage}, left-out MAE {error:.3g} of the spread")
-
     rows = len(data.y)
     link = Logistic(0.0, 1.0) if settings.is_classifier else Link.standardising(data)
     sample = recipe.sample_of(data)
     fitting = size.cost(settings, rows, len(sample.y))
     budget = Budget(settings.max_seconds, fitting, warns=not settings.is_fold)
-    monitor = Monitor(budget, show_error)
+    monitor = Monitor(budget)
     plan = Plan.of(settings.in_standard_units(link.scale or 1), encoding.column, data, sample)
     ends_on_all_rows = rows <= size.EXACT_ROWS and not settings.is_blend
     all_rows = data.merged() if ends_on_all_rows else None
@@ -195,8 +197,7 @@ def _search(data: Data, encoding: Encoding, settings: Settings, show: Show) -> _
 
 def _worth_all_rows(sample: Data, machines: list[Tuned]) -> list[Tuned]:
     """Return the plain machine, and those that have much weight in a blend on the sample."""
-    _, fits = _fits(sample, machines, lambda seen, each: exact.fit(seen, each.machine))
-    weights = _Blend.of(sample, machines, fits).weights
+    weights = _Blend.of(sample, machines, [np.asarray(each.left_out) for each in machines]).weights
     others = [each for each, weight in zip(machines[1:], weights[1:]) if weight > _WORTH_ALL_ROWS]
     return [machines[0], *others]
 
@@ -229,17 +230,27 @@ def _fits(
     data: Data, machines: list[Tuned], fit: Callable[[Data, Tuned], Fit]
 ) -> tuple[Data, list[Fit]]:
     """Fit each machine. Also return the rows, with the precisions that the plain one gives them."""
-    plain, *others = machines
-    first = fit(plain.link.seen(data), plain)
-    if any(isinstance(each.link, Reweighted) for each in others):
-        data = noise.with_precisions(data, plain.link.back(first.left_out))
-    return data, [first, *(fit(each.link.seen(data), each) for each in others)]
+    plain = machines[0]
+
+    def fitted(each: Tuned) -> Fit:
+        progress.step(f"fitting {each.name}")
+        return fit(each.link.seen(data), each)
+
+    def together(some: list[Tuned]) -> dict[str, Fit]:
+        return dict(zip([each.name for each in some], side_by_side(fitted, some, len(data.y))))
+
+    reweighted = [each for each in machines if isinstance(each.link, Reweighted)]
+    fits = together([each for each in machines if not isinstance(each.link, Reweighted)])
+    if reweighted:
+        data = noise.with_precisions(data, plain.link.back(fits[plain.name].left_out))
+        fits |= together(reweighted)
+    return data, [fits[each.name] for each in machines]
 
 
-def _fit(data: Data, tuned: Tuned, places: Indices, is_exact: bool, plan: Plan, show: Show) -> Fit:
+def _fit(data: Data, tuned: Tuned, places: Indices, is_exact: bool, plan: Plan) -> Fit:
     """Fit one machine to all rows, with those at some places as its centres."""
     if not is_exact:
-        return landmarks.fit(data, tuned.machine, places, _C_range(tuned, plan), show)
+        return landmarks.fit(data, tuned.machine, places, _C_range(tuned, plan))
     if len(places) < np.count_nonzero(data.weights):
         return exact.fit(repeats.pooled(data), tuned.machine)
     if plan.settings.is_classifier and np.ptp(data.y[places]):

@@ -29,7 +29,7 @@ def test_the_factor_solves_and_inverts_the_bordered_matrix_2_9(rng, n, offset, a
 def test_the_blas_products_equal_the_plain_ones(rng, n):
     Z, (u, a) = rng.normal(size=(n, 3)), rng.normal(size=(2, n))
     G = Z @ Z.T
-    assert_close(gram(Z, 2.5), 2.5 * G, EXACT)
+    assert_close(gram(Z), G, EXACT)
     assert_close(times(G, a), G @ a, EXACT)
     assert_close(subtract_outer(G.copy(), u, a), G - (np.outer(u, a) + np.outer(a, u)) / 2, EXACT)
 

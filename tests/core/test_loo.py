@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from loocore import reference as ref
 from loocore.core import kernels, loo
-from loocore.core.loo import leave_out, members, tableau
+from loocore.core.groups import members
+from loocore.core.loo import leave_out, tableau
 from loocore.core.machines import bayesian_svr, l1_svm, l1_svr, l2_svm, l2_svr, ls_svm
 from loocore.core.solver import Status, solve
 from tests.core.cases import (

@@ -1,0 +1,41 @@
+"""Rows in groups, which are left out together. ``labels`` number the groups from 0."""
+
+__all__ = ["members", "solve_within", "sum_within"]
+
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from loocore.core.linalg import Array, Indices
+
+
+def members(groups: Indices) -> list[Indices]:
+    """Return the rows of each group, in the order of the sorted labels."""
+    order = np.argsort(groups, kind="stable")
+    _, counts = np.unique(groups, return_counts=True)
+    return [order[i:j] for i, j in pairwise([0, *counts.cumsum().tolist()])]  # np.split is slow
+
+
+def solve_within(Q: Array, labels: Indices, x: Array) -> Array:
+    """Return B⁻¹x, where B has the blocks of Q on the groups, and zeros between them."""
+    solved = x / Q.diagonal()  # which is right for a row that is alone
+    sizes = np.bincount(labels)[labels]
+    for size in np.unique(sizes[sizes > 1]):
+        rows = np.flatnonzero(sizes == size)
+        rows = rows[np.argsort(labels[rows], kind="stable")].reshape(-1, size, 1)
+        unit = abs(Q[rows, rows]) ** -0.5  # pivoting must not go by the scales of the rows
+        blocks = unit * Q[rows, rows.mT] * unit.mT
+        solved[rows] = unit * np.linalg.solve(blocks, unit * x[rows])
+    return solved
+
+
+def sum_within(P: Array, labels: Indices, x: Array) -> Array:
+    """Return, for each group, the sum of x_i P_i over its rows."""
+    ends = np.bincount(labels).cumsum()
+    order = np.argsort(labels, kind="stable")
+    if len(ends) == len(labels):
+        sums = P[order]
+        sums *= x[order, None]
+        return sums
+    return np.asarray(sparse.csr_array((x[order], order, np.append(0, ends))) @ P)

@@ -1,0 +1,46 @@
+"""Cut the rows into blocks, which a search fits apart.
+
+Two blocks take a quarter of the operations of all their rows together. Hyperparameters depend on
+how densely the rows lie, so a block is not a thin sample: it is a few cells of neighbouring rows.
+Adjacent cells go to different blocks, so that each block also sees what differs between regions.
+"""
+
+__all__ = ["BLOCK_ROWS", "of"]
+
+from math import ceil
+
+import numpy as np
+
+from loocore.core.linalg import Array, Indices
+from loocore.estimator.data import Data
+
+BLOCK_ROWS = 750  #: At most. Smaller blocks cost accuracy where the noise is low
+_CELLS = 2  # in a block
+_POWER_STEPS = 3  # which turn a random direction towards those in which the rows spread most
+
+
+def of(data: Data) -> list[Indices]:
+    """Return the rows of each block. They depend on the values, and not on their order."""
+    rows = len(data.y)
+    count = ceil(rows / BLOCK_ROWS)
+    if count > 1:
+        cells = _cells(data.Z, data.shuffled(), count * _CELLS, np.random.default_rng(0))
+        blocks = [np.sort(np.concatenate(cells[k::count])) for k in range(count)]
+        if all(np.ptp(data.groups[block]) for block in blocks):  # or none could be left out
+            return blocks
+    return [np.arange(rows)]
+
+
+def _cells(Z: Array, rows: Indices, count: int, rng: np.random.Generator) -> list[Indices]:
+    """Cut some rows across a direction in which they spread, again and again."""
+    if count == 1:
+        return [rows]
+    centred = Z[rows] - Z[rows].mean(axis=0)
+    along = rng.standard_normal(len(rows))
+    for _ in range(_POWER_STEPS):
+        along = (centred * (along @ centred)).sum(axis=1)  # so that equal rows tie exactly
+        along /= abs(along).max() or 1
+    rows = rows[np.argsort(along, kind="stable")]
+    first = count // 2
+    cut = len(rows) * first // count
+    return _cells(Z, rows[:cut], first, rng) + _cells(Z, rows[cut:], count - first, rng)
