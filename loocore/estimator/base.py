@@ -47,7 +47,8 @@ class Base(Explaining, BaseEstimator):
 
     @property
     def _state(self) -> State:
-        check_is_fitted(self)
+        if not hasattr(self, "state_"):
+            check_is_fitted(self)
         return self.state_
 
     def _codes(self, X: Any) -> Array:

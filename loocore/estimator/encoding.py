@@ -9,6 +9,7 @@ a typical value.
 __all__ = ["GAP", "NUMBER", "Encoding", "unknown_values"]
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -101,13 +102,18 @@ class Encoding:
         """Whether the columns are passed on as they are, with no range."""
         return bool(np.isinf(self.low).all())
 
+    @cached_property
+    def _flags(self) -> Indices:
+        """The features that are 1 or 0."""
+        return np.flatnonzero(self.reads != NUMBER)
+
     def __call__(self, codes: Array) -> Array:
         """Return Z."""
-        Z = np.clip(codes, self.floor, self.ceiling).take(self.column, axis=1)
+        Z = codes.clip(self.floor, self.ceiling).take(self.column, axis=1)
         is_gap = np.isnan(Z)
         is_unseen = (Z == UNSEEN) & ~np.isnan(self.at_unseen)
-        flags = np.flatnonzero(self.reads != NUMBER)
-        Z[:, flags] = (Z[:, flags] == self.reads[flags]) & (self.reads[flags] != GAP)
+        if len(flags := self._flags):
+            Z[:, flags] = (Z[:, flags] == self.reads[flags]) & (self.reads[flags] != GAP)
         Z -= self.centre
         Z /= self.scale
         np.copyto(Z, self.at_gap, where=is_gap)

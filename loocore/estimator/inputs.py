@@ -78,7 +78,7 @@ class Guard:
     def __call__(self, Z: Array) -> Array:
         """Return the nearest rows inside the box. A row that is inside stays exactly as it is."""
         along = Z @ self.axes.T
-        return Z + (np.clip(along, -self.limits, self.limits) - along) @ self.axes
+        return Z + (along.clip(-self.limits, self.limits) - along) @ self.axes
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ To add a kernel, write a :class:`Term`, and enter it in ``FORMS``. Its name then
 __all__ = [
     "FORMS",
     "NAMES",
+    "Function",
     "Kernel",
     "LinearTerm",
     "Matrix",
@@ -20,6 +21,8 @@ __all__ = [
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial, reduce
+from operator import iadd
 from typing import ClassVar
 
 import numpy as np
@@ -28,6 +31,8 @@ from loocore.core import kernels
 from loocore.core.linalg import Array, Indices, product, times
 from loocore.estimator.stored import Shapes
 from loocore.estimator.views import View
+
+Function = Callable[[Array], Array]  #: Of rows
 
 TREND = 0.3  #: The variance of the "+linear" term, where the radial term has 1
 # A width may shrink or grow by these powers of e. Beyond them K is the identity, or is flat.
@@ -83,6 +88,15 @@ class Term:
         """Return the matrix between two sets of rows."""
         raise NotImplementedError
 
+    def against(self, U2: Array) -> Function:
+        """Return ``between`` for a fixed U2, with the work that needs only U2 done once."""
+        return lambda U: self.between(U, U2)
+
+    def combination(self, U2: Array, a: Array) -> Function:
+        """Return the function Σ a_i k(u, u_i), for the rows u_i of U2."""
+        against = self.against(U2)
+        return lambda U: against(U) @ a
+
     def diagonal(self, U: Array) -> Array:
         """Return k(u, u) for each row."""
         return np.full(len(U), self.height)
@@ -109,7 +123,27 @@ class RadialTerm(Term):
 
     def between(self, U: Array, U2: Array) -> Array:
         """Return the matrix between two sets of rows."""
-        return self.height * kernels.radial(self.form, U, self.sigma2, U2).K
+        return self.against(U2)(U)
+
+    def against(self, U2: Array) -> Function:
+        """Take r² = (v, |v|², 1)·(−2v′, 1, |v′|²), where v is u, centred and divided by σ."""
+        profile = kernels.PROFILES[self.form]
+        centre = U2.mean(axis=0)
+        rate = 1 / np.sqrt(self.sigma2)
+        V2 = (U2 - centre) * rate
+        right = np.vstack([-2 * V2.T, np.ones(len(V2)), np.vecdot(V2, V2)])
+
+        def between(U: Array) -> Array:
+            left = np.empty((len(U), len(right)))
+            V = np.multiply(U - centre, rate, out=left[:, :-2])
+            left[:, -2] = np.vecdot(V, V)
+            left[:, -1] = 1
+            r2 = left @ right
+            K = profile(np.abs(r2, out=r2))[0]
+            K *= self.height
+            return K
+
+        return between
 
     def matrix(self, U: Array) -> Matrix:
         """Return the matrix of the rows with themselves."""
@@ -137,6 +171,11 @@ class LinearTerm(Term):
     def between(self, U: Array, U2: Array) -> Array:
         """Return the matrix between two sets of rows."""
         return product(U * (self.height / self.sigma2), U2)
+
+    def combination(self, U2: Array, a: Array) -> Function:
+        """Return that function, which is linear: one slope for each feature."""
+        slopes = a @ U2 * (self.height / self.sigma2)
+        return lambda U: U @ slopes
 
     def matrix(self, U: Array) -> Matrix:
         """Return the matrix of the rows with themselves."""
@@ -221,15 +260,22 @@ class Kernel:
 
     def __call__(self, Z: Array, Z2: Array | None = None) -> Array:
         """Return the matrix between the rows of Z and those of Z2 (by default, Z)."""
+        if Z2 is not None:
+            return self.against(Z2)(Z)
+        return reduce(iadd, (term.matrix(term.view(Z)).K for term in self.terms))
 
-        def one(term: Term) -> Array:
-            U = term.view(Z)
-            return term.matrix(U).K if Z2 is None else term.between(U, term.view(Z2))
+    def against(self, Z2: Array) -> Function:
+        """Return the function from Z to that matrix, for use on many Z."""
+        return partial(self._total, [term.against(term.view(Z2)) for term in self.terms])
 
-        K = one(self.terms[0])
-        for term in self.terms[1:]:
-            K += one(term)
-        return K
+    def combination(self, Z2: Array, a: Array) -> Function:
+        """Return the function Σ a_i k(z, z_i), for the rows z_i of Z2."""
+        return partial(self._total, [term.combination(term.view(Z2), a) for term in self.terms])
+
+    def _total(self, functions: list[Function], Z: Array) -> Array:
+        """Add up a function for each term, of the rows as that term sees them."""
+        each = (function(term.view(Z)) for term, function in zip(self.terms, functions))
+        return reduce(iadd, each)
 
     def diagonal(self, Z: Array) -> Array:
         """Return k(z, z) for each row."""

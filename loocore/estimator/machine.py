@@ -7,15 +7,20 @@ and nothing else.
 __all__ = ["Expansion", "Machine", "Predictor"]
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from loocore.core.linalg import Array, product
+from loocore.core.linalg import Array
 from loocore.core.machines import l1_svr, l2_svm, l2_svr
 from loocore.core.solver import Problem
+from loocore.estimator import memory
 from loocore.estimator.data import Data
-from loocore.estimator.kernels import Kernel
+from loocore.estimator.kernels import Function, Kernel
 from loocore.estimator.links import Link
+
+_CACHED = 2**16  # numbers in a block of a kernel matrix, which then stays in the processor's cache
+_FEWEST_ROWS = 64  # in a block: with fewer, a matrix product spends its time reading the centres
 
 
 @dataclass(frozen=True)
@@ -60,12 +65,26 @@ class Expansion:
 
     def __call__(self, Z: Array, centres: Array) -> Array:
         """Return its predictions."""
+        return self.on(centres)(Z)
+
+    def on(self, centres: Array) -> Function:
+        """Return the function that gives them, with the work on the centres done once."""
         support = np.flatnonzero(self.a)
-        f = np.full(len(Z), self.b)
-        if len(support):
-            K = self.machine.kernel(Z, centres[support])
-            f += product(K, self.a[None, support])[:, 0]
-        return self.link.back(f)
+        if not len(support):
+            return lambda Z: self.link.back(np.full(len(Z), self.b))
+        kernel = self.machine.kernel
+        combination = kernel.combination(centres[support], self.a[support])
+        width = len(support) + max(len(term.sigma2) for term in kernel.terms)
+        step = max(_CACHED // width, _FEWEST_ROWS)
+
+        def predict(Z: Array) -> Array:
+            f = np.empty(len(Z))
+            for start in range(0, len(Z), step):
+                f[start : start + step] = combination(Z[start : start + step])
+            return self.link.back(f + self.b)
+
+        memory.warm_up()
+        return predict
 
 
 @dataclass(frozen=True)
@@ -81,10 +100,17 @@ class Predictor:
         """The expansions that have a say."""
         return [part for part in self.expansions if part.weight]
 
+    @cached_property
+    def _functions(self) -> list[tuple[float, Function]]:
+        return [(part.weight, part.on(self.centres)) for part in self.weighted]
+
+    def __getstate__(self) -> dict[str, object]:
+        return {key: value for key, value in vars(self).items() if key != "_functions"}
+
     def __call__(self, Z: Array) -> Array:
         """Return the predictions."""
-        total = sum(part.weight * part(Z, self.centres) for part in self.weighted)
-        return np.asarray(np.clip(total, *self.bounds))
+        total = sum(weight * function(Z) for weight, function in self._functions)
+        return np.asarray(total).clip(*self.bounds)
 
     @property
     def support(self) -> Array:

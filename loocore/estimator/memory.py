@@ -51,7 +51,7 @@ def _left_to_container() -> float:
 
 @cache
 def warm_up() -> None:
-    """Allocate one block and free it, untouched, at the first fit.
+    """Allocate one block and free it, untouched, at the first fit or prediction.
 
     From then on glibc keeps freed arrays up to that size for reuse. Otherwise it hands them back
     after every evaluation, at a fifth of a small fit's time.

@@ -3,17 +3,20 @@
 __all__ = ["Spans"]
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import inv
+from scipy.linalg import inv, lapack
 
 from loocore.core.linalg import Array, Bordered, factorise
 from loocore.core.loo import members
-from loocore.estimator.kernels import Kernel
+from loocore.estimator.kernels import Function, Kernel
 from loocore.estimator.model import Model
 
 _LEAST_NOISE = 1e-6  # of the kernel's size: with less, S² is lost in rounding
+_ROWS = 256  # that are taken at a time: enough for a matrix product to run at its full speed
+_BAND = 96  # rows of a triangular matrix that are multiplied at a time, without the zeros beyond
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,28 @@ class Spans:
 
     def __call__(self, Z: Array) -> Array:
         """Return S² of new rows: k(z, z) − kᵀH⁻¹k, and what it costs to make Σλ = 1."""
-        k = self.M.whiten(self.kernel(Z, self.centres).T)
-        ones = self.M.whiten(np.ones(len(k)))
-        explained = np.einsum("ij,ij->j", k, k) - (1 - ones @ k) ** 2 / (ones @ ones)
+        blocks = np.split(Z, range(_ROWS, len(Z), _ROWS))
+        explained = np.concatenate([self._explained(self._kernel(some)) for some in blocks])
         # A precomputed kernel may not say what k(x, x) is. Then take a usual span.
         spans = np.maximum(self.kernel.diagonal(Z) - explained, 0) + self.noise
         return np.asarray(np.where(np.isnan(spans), np.median(self.left_out), spans))
+
+    def _explained(self, K: Array) -> Array:
+        border = self.M.border
+        assert border is not None
+        explained = -((1 - K @ border) ** 2) / border.sum()
+        for band in self._bands:
+            white = K[:, : band.shape[1]] @ band.T
+            explained += np.vecdot(white, white)
+        return explained
+
+    @cached_property
+    def _kernel(self) -> Function:
+        return self.kernel.against(self.centres)
+
+    @cached_property
+    def _bands(self) -> list[Array]:
+        """L⁻¹, where H = LLᵀ. A product with it is quicker than a solution with L."""
+        inverse = lapack.dtrtri(self.M.cholesky, lower=True)[0]
+        starts = range(0, len(inverse), _BAND)
+        return [np.tril(inverse[k : k + _BAND, : k + _BAND], k) for k in starts]

@@ -45,7 +45,7 @@ class State:
         """The name of the class that learns such a state."""
         return "AutoSVR" if self.classes is None else "AutoSVC"
 
-    @property
+    @cached_property
     def models(self) -> tuple[Model, ...]:
         """The model of each target. For classes, see :class:`.Classes`."""
         return tuple(each.model for each in self.assessments)

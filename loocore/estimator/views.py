@@ -3,6 +3,7 @@
 __all__ = ["Directions", "Ramps", "View"]
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -86,13 +87,18 @@ class Ramps(View):
 
     def __call__(self, Z: Array) -> Array:
         """Return the features that the kernel sees."""
-        ramps = np.clip(Z.take(self.source, axis=1), self.low, self.high)
+        ramps = Z.take(self.source, axis=1)
+        np.maximum(ramps, self.low, out=ramps)
+        np.minimum(ramps, self.high, out=ramps)
         ramps -= self.low
         ramps *= self.slope
         ramps -= self.centre
-        if not self.is_summed:
-            return np.asarray(ramps)
-        return np.add.reduceat(ramps, np.unique(self.source, return_index=True)[1], axis=1)
+        return np.add.reduceat(ramps, self._firsts, axis=1) if self.is_summed else ramps
+
+    @cached_property
+    def _firsts(self) -> Indices:
+        """The place of each feature's first ramp."""
+        return np.unique(self.source, return_index=True)[1]
 
     def owners(self, columns: Indices) -> Indices:
         """Return the user's column behind each feature."""

@@ -116,9 +116,15 @@ class Column:
             return f"{'-' * bool(code < 0)}{minutes // 60}:{minutes % 60:02}:{rest:02}"
         return text(as_cell(self.decode(np.array([code])).tolist()[0]))
 
+    @cached_property
+    def _exact(self) -> dict[Cell, float]:
+        return {level: k for k, level in enumerate(self.levels)}
+
     def _places(self, cells: Cells) -> dict[Cell, float]:
         """Match each cell to a level: as it is, as a word, or else by its value, as 1 is 01."""
-        exact: dict[Any, int] = {level: k for k, level in enumerate(self.levels)}
+        exact = self._exact
+        if cells.type == "O" and exact.keys() >= set(cells.each) - {None}:
+            return exact
         by_word = {word(level): k for level, k in exact.items()} | exact
         by_value = defaultdict(list)
         for level in self.levels:
@@ -214,6 +220,8 @@ class Columns:
     def warn_of_levels(self, table: Table, codes: Numbers, told: set[str]) -> None:
         """Name a level that is new, in each column not yet `told`; or one that was lost."""
         for k, levels in self.levels.items():
+            if codes[:, k].min(initial=0) == 0:  # neither unseen nor missing
+                continue
             cells = table.cells(table.labels[k])
             unseen = np.flatnonzero(codes[:, k] == UNSEEN)
             if len(unseen) and cells.name not in told:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, time, timedelta
 from decimal import Decimal
+from itertools import compress
 from numbers import Real
 from statistics import mode
 from typing import Any
@@ -29,7 +30,7 @@ _MEMORY = Source(iter(()), "memory", separator=",")
 
 def is_frame(X: Any) -> bool:
     """Say whether something is a data frame, of any library that narwhals knows."""
-    return bool(nw.dependencies.is_into_dataframe(X))
+    return nw.dependencies.is_pandas_dataframe(X) or nw.dependencies.is_into_dataframe(X)
 
 
 def of_array(X: Any) -> Table:
@@ -57,34 +58,48 @@ def of_frame(X: Any, wanted: Sequence[str] | None = None) -> Table:
 
     is_pandas = isinstance(X, pd.DataFrame)
     X = X if is_pandas else nw.from_native(X, eager_only=True)
-    names = [spelt(label) for label in np.asarray(X.columns, dtype=object)]
+    labels = np.asarray(X.columns, dtype=object)
+    names = list(map(spelt, labels))
     if len(set(names)) < len(names):
         raise ValueError(f"Several columns are called {mode(names)!r}. Rename them.")
-    if wanted is not None and list(wanted) != names:
-        label_of = dict(zip(names, X.columns))
-        if missing := [name for name in wanted if name not in label_of]:
-            raise ValueError(f"The table lacks columns that the model needs: {listing(missing)}.")
-        names = list(wanted)
-        X = X[[label_of[name] for name in names]]
+    place_of = {name: j for j, name in enumerate(names)}
+    names = names if wanted is None else list(wanted)
+    if missing := [name for name in names if name not in place_of]:
+        raise ValueError(f"The table lacks columns that the model needs: {listing(missing)}.")
     if not (len(X) and names):
         raise ValueError(f"The table is empty: it has {len(X)} rows and {len(names)} columns.")
+    places = [place_of[name] for name in names]
     if not is_pandas:
-        X = pd.DataFrame({series.name: _to_pandas(series) for series in X.iter_columns()})
+        X = pd.DataFrame({name: _to_pandas(X[:, j]) for name, j in zip(names, places)})
+        labels = np.array(names, dtype=object)
+        places = list(range(len(names)))
 
-    types = X.dtypes.tolist()
-    if np.dtype(object) in set(types):  # whose cells may all be dates, periods or numbers
-        X = X.infer_objects()
-        types = X.dtypes.tolist()
-    others = {name: kind for name, kind in zip(names, types) if not isinstance(kind, np.dtype)}
+    every_type = X.dtypes.tolist()
+    types = [every_type[j] for j in places]
+    is_number = [isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in types]
+    numbers = _numbers(X, list(compress(places, is_number)))
+    if (abs(numbers) >= EXACT).any():  # long codes must keep their digits
+        is_number = [False] * len(names)
+    # The cells of a column of objects may all be dates, periods or numbers.
+    others = {name: X[labels[j]] for name, j, is_in in zip(names, places, is_number) if not is_in}
+    others |= {name: own.infer_objects() for name, own in others.items() if own.dtype == object}
+    values: Any = numbers
+    if others or np.dtype(bool) in set(types):
+        rest = iter(numbers)
+        values = [
+            _values(others[name]) if name in others else next(rest).astype(kind, copy=False)
+            for name, kind in zip(names, types)
+        ]
+
     source = replace(
         _MEMORY,
-        nominal={name for name, kind in others.items() if isinstance(kind, pd.CategoricalDtype)},
-        zoned={name for name, kind in others.items() if isinstance(kind, pd.DatetimeTZDtype)},
+        nominal={name for name, own in others.items() if own.dtype.name == "category"},
+        zoned={name for name, own in others.items() if isinstance(own.dtype, pd.DatetimeTZDtype)},
         may_lose_levels=is_pandas and RULES not in X.attrs,
     )
     index = X.index.get_level_values(0)
     rows = RowNames(str(index.name or "row"), index)
-    return Table(_columns(X, types), tuple(names), rows, source, Form(**X.attrs.get(RULES, {})))
+    return Table(values, tuple(names), rows, source, Form(**X.attrs.get(RULES, {})))
 
 
 def row_times(X: Any) -> tuple[str, Numbers] | None:
@@ -111,19 +126,10 @@ def _to_pandas(series: Any) -> Any:
     return values.astype("category") if is_category else values
 
 
-def _columns(X: Any, types: list[Any]) -> Any:
-    """Return a pandas frame's columns. Its numbers are taken at once, which is far quicker."""
-    is_number = [isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in types]
-    numbers = (X if all(is_number) else X.iloc[:, np.flatnonzero(is_number)]).to_numpy(float).T
-    if (abs(numbers) >= EXACT).any():  # long codes must keep their digits
-        return [_values(column) for _, column in X.items()]
-    if all(is_number) and np.dtype(bool) not in set(types):
-        return numbers
-    rest = iter(numbers)
-    return [
-        next(rest).astype(kind, copy=False) if is_number[j] else _values(X.iloc[:, j])
-        for j, kind in enumerate(types)
-    ]
+def _numbers(X: Any, places: list[int]) -> Numbers:
+    """Return some columns of a pandas frame, as rows. To take them at once is far quicker."""
+    are_all = places == list(range(X.shape[1]))
+    return (X if are_all else X.take(places, axis=1)).to_numpy(float).T
 
 
 def _values(column: Any) -> Any:
@@ -138,13 +144,15 @@ def _values(column: Any) -> Any:
         raise ValueError("Complex data not supported: give the real and imaginary parts a column.")
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufmM":
         return column.to_numpy()
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.to_numpy(object, na_value=None)
     for kind in set(map(type, column.dropna())) if column.dtype == object else ():
         if not issubclass(kind, _CELLS):
             raise TypeError(
                 f"In column {column.name!r}, each cell of the argument must be a string, a date or "
                 f"a number, and not a {kind.__name__}."
             )
-    places, distinct = pd.factorize(column)  # the place of a missing value is −1
+    places, distinct = column.array.factorize()  # the place of a missing value is −1
     cells = distinct.tolist()
     has_seconds = all(isinstance(cell, time) for cell in cells) and any(t.second for t in cells)
     return np.array([*map(str if has_seconds else as_cell, cells), None], dtype=object)[places]
