@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from loocore.tables.reading import read_table
 
 _HOMES = {
-    "AutoSVC": "loocore.estimator",
-    "AutoSVR": "loocore.estimator",
-    "EffectDisplay": "loocore.estimator",
-    "FitDisplay": "loocore.estimator",
+    "AutoSVC": "loocore.estimator.svc",
+    "AutoSVR": "loocore.estimator.svr",
+    "EffectDisplay": "loocore.estimator.report.effects",
+    "FitDisplay": "loocore.estimator.report.display",
     "compare_bounds": "loocore.core.bounds",
     "read_table": "loocore.tables.reading",
 }

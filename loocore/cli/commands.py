@@ -2,7 +2,9 @@
 
 __all__ = ["loocore"]
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +41,17 @@ def _one_of(flag: str, meanings: dict[str, Any], help: str) -> Callable[[Command
 def _line_numbers(context: click.Context, option: click.Parameter, values: list[str]) -> list[Any]:
     line = click.IntRange(1)
     return [line(part, option, context) for value in values for part in value.split(",")]
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Keep the garbage collector off the libraries, now and at exit. They hold no garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def form_options(command: Command) -> Command:
@@ -163,24 +176,23 @@ def fit(data: Path, output: Path, plot: Path | None, as_json: bool, **options: A
     check_output(output, data)
     check_figure(plot, data, output)
 
-    from loocore.cli import fitting
+    with _importing():
+        from loocore.cli import fitting, report
+        from loocore.estimator.report import facts
 
     fitting.check_kernel(options["kernel"])
     with warnings_shown() as shown:
         form = Form(**_take(options, Form))
         roles = fitting.Roles(**_take(options, fitting.Roles))
         training = fitting.prepare(data, form, roles)
-
-        from loocore.cli import report
-
         settings = {name: value for name, value in options.items() if value is not None}
-        model = fitting.fit(training, settings, output)
+        state = fitting.fit(training, settings, output)
         if plot:
-            report.draw(model, plot)
-        facts = model.facts()
-    records = [report.fit_record(each, training) for each in facts]
+            report.draw(output, plot)
+        targets = facts.facts(state)
+    records = [report.fit_record(each, training) for each in targets]
     shared = {"data": str(data), "model": str(output), "warnings": shown}
-    text = report.fit_text(facts, training, data, output)
+    text = report.fit_text(targets, training, data, output)
     print_report(report.as_json(records, shared) if as_json else text)
 
 
@@ -207,8 +219,9 @@ def predict(
     output = None if output == Path("-") else output
     check_csv(output, model, data)
 
-    from loocore.cli import predicting
-    from loocore.cli.saved import Saved
+    with _importing():
+        from loocore.cli import predicting
+        from loocore.cli.saved import Saved
 
     with warnings_shown():
         predicting.predict(Saved.load(model, coverage), data, Form(**form), output)
@@ -271,7 +284,7 @@ def export(model: Path, output: Path, coverage: float | None) -> None:
 
     with warnings_shown():
         estimator = load(model)
-        estimator.export(output, coverage=coverage_for(estimator, coverage))
+        estimator.export(output, coverage=coverage_for(estimator.state_, coverage))
 
 
 def _take(options: dict[str, Any], record: type) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from loocore.cli.report import Record, draw
 from loocore.cli.saved import Saved, labelled
 from loocore.estimator.classes import Classes
 from loocore.estimator.data import Data
-from loocore.estimator.report.facts import worst_classes, worst_numbers
+from loocore.estimator.report.facts import facts, worst_classes, worst_numbers
 from loocore.estimator.scores import Scores, score_classes
 from loocore.tables.columns import UNSEEN
 from loocore.tables.messages import hint, listing, note
@@ -27,7 +27,7 @@ def evaluate(
     saved: Saved, data: Path, form: Form, targets: Sequence[str], plot: Path | None, all_rows: bool
 ) -> list[Record]:
     """Return each target's scores, in which every row counts alike, and the expected ones."""
-    state = saved.model.state_
+    state = saved.state
     names = targets or state.targets.names * state.targets.are_named
     if set(names) == set(state.targets.names):
         names = state.targets.names
@@ -60,7 +60,7 @@ def evaluate(
     else:
         records = [_classes(y, observed[:, 0], state.probabilities(codes), state.classes)]
     if plot:
-        draw(saved.model, plot, saved.inputs(table), replace(y, names=None))
+        draw(saved.path, plot, saved.inputs(table), replace(y, names=None))
     in_domain = state.remoteness(codes) <= 1
     coverage = {"coverage": saved.coverage} if state.classes is None else {}
     return [
@@ -71,10 +71,10 @@ def evaluate(
             "target": name,
             "in_domain": in_domain[np.isfinite(own)].mean(),
             **record,
-            "expected": asdict(facts.scores.expected) | coverage,
+            "expected": asdict(told.scores.expected) | coverage,
         }
-        for name, own, known, record, facts in zip(
-            y.labels, observed.T, is_known.T, records, saved.model.facts()
+        for name, own, known, record, told in zip(
+            y.labels, observed.T, is_known.T, records, facts(state)
         )
     ]
 

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,11 @@ import pandas as pd
 from loocore.cli.choosing import choose, read_target
 from loocore.cli.output import about
 from loocore.cli.saved import Layout, labelled
+from loocore.estimator import fitting
+from loocore.estimator.files import archive, schema
+from loocore.estimator.kernels import NAMES
+from loocore.estimator.parameters import Classification, Regression
+from loocore.estimator.state import State
 from loocore.tables.columns import Column, Kind
 from loocore.tables.files.opening import read_file
 from loocore.tables.files.rows import refuse_sum
@@ -23,9 +28,6 @@ from loocore.tables.reading import as_frame
 from loocore.tables.source import Form
 from loocore.tables.spelling import word
 from loocore.tables.table import Cells, Numbers, Table
-
-if TYPE_CHECKING:  # scikit-learn takes a second to import, and a faulty file need not wait for it
-    from loocore.estimator import AutoSVC, AutoSVR
 
 LABEL = "label"  # the target of a LIBSVM file
 
@@ -75,32 +77,26 @@ def prepare(path: Path, form: Form, roles: Roles) -> Training:
 
 def check_kernel(name: str | None) -> None:
     """Refuse a kernel that the estimator does not have, or that takes no table."""
-    if name is None:
-        return
-    from loocore.estimator.kernels import NAMES
-
     offered = [kernel for kernel in ("auto", *NAMES) if kernel != "precomputed"]
-    if name not in offered:
+    if name not in (None, *offered):
         raise ValueError(f"--kernel {name!r} is not one of {', '.join(offered)}.")
 
 
-def fit(training: Training, settings: dict[str, Any], path: Path) -> "AutoSVR | AutoSVC":
+def fit(training: Training, settings: dict[str, Any], path: Path) -> State:
     """Fit a model, and save it with what `predict` needs to read a file in the same way."""
-    from loocore.estimator import AutoSVC, AutoSVR
-    from loocore.estimator.files.archive import check_name
-
-    check_name(path)
+    archive.check_name(path)
     is_classified = training.y.to_numpy().dtype != float
     if is_classified:
         _check_classes(training.y.set_axis(training.y.index.get_level_values(0)), settings)
     for option, flag in {"pos_label": "--positive", "threshold": "--threshold"}.items():
         if option in settings and not is_classified:
             raise ValueError(f"{flag} is for classes. To classify numbers, give --category too.")
-    model = (AutoSVC if is_classified else AutoSVR)(**settings, verbose=sys.stderr.isatty())
-    model.fit(training.X, training.y, sample_weight=training.weights, groups=training.groups)
-    model.metadata_["layout"] = asdict(training.layout)
-    model.save(path)
-    return model
+    asked = (Classification if is_classified else Regression)(**settings)
+    asked.verbose = sys.stderr.isatty()
+    rows = training.X, training.y, training.weights, training.groups
+    state = fitting.fit(*rows, asked._task, asdict(asked))
+    archive.write(path, schema.to_document(state), {"layout": asdict(training.layout)})
+    return state
 
 
 def _check_classes(y: pd.Series, settings: dict[str, Any]) -> None:

@@ -51,7 +51,7 @@ def _predicted(saved: Saved, data: Path, form: Form, tabs: bool) -> Iterator[str
     convention = None
     told: set[str] = set()
     for table in saved.read(data, form):
-        codes = saved.model.state_.inputs.codes(saved.inputs(table), told)
+        codes = saved.state.inputs.codes(saved.inputs(table), told)
         _tell_outside(saved, table, codes, told)
         added = _answers(saved, table, codes)
         if convention is None:
@@ -62,7 +62,7 @@ def _predicted(saved: Saved, data: Path, form: Form, tabs: bool) -> Iterator[str
 
 def _tell_outside(saved: Saved, table: Table, codes: Numbers, told: set[str]) -> None:
     """Name the first cell beyond what training held, in each column not yet `told` of."""
-    state = saved.model.state_
+    state = saved.state
     encoding = state.inputs.encoding
     outside = state.columns_outside(codes)
     for k in np.flatnonzero(outside.any(axis=0)):
@@ -83,7 +83,7 @@ def _tell_outside(saved: Saved, table: Table, codes: Numbers, told: set[str]) ->
 
 def _answers(saved: Saved, table: Table, codes: Numbers) -> dict[str, Any]:
     """Return each row's predictions, their intervals or its probabilities, and its domain flag."""
-    state = saved.model.state_
+    state = saved.state
     columns: dict[str, Any] = {}
     if state.classes is None:
         by_target = np.transpose(saved.intervals(table, codes), (2, 0, 1))

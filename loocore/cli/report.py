@@ -14,7 +14,7 @@ import numpy as np
 
 from loocore.cli.fitting import Training
 from loocore.cli.output import printable
-from loocore.estimator import AutoSVC, AutoSVR
+from loocore.estimator import load
 from loocore.estimator.files.atomic import replacing
 from loocore.estimator.report import text
 from loocore.estimator.report.facts import ClassFacts, Facts
@@ -133,13 +133,11 @@ def evaluation_text(records: list[Record], data: Path) -> str:
     return "\n\n".join(tables)
 
 
-def draw(
-    model: AutoSVR | AutoSVC, path: Path, X: Table | None = None, y: Table | None = None
-) -> None:
-    """Save the fit and the effects of each target, one below the other."""
+def draw(model: Path, path: Path, X: Table | None = None, y: Table | None = None) -> None:
+    """Draw a saved model's fit and effects for each target, one below the other."""
     from loocore.estimator.report.page import figure_of  # which imports matplotlib
 
-    figure = figure_of(model, X, y)
+    figure = figure_of(load(model), X, y)
     with replacing(path) as temporary:
         figure.savefig(temporary, format=path.suffix[1:].lower(), dpi=150)
 

@@ -5,19 +5,18 @@ __all__ = ["Layout", "Saved", "coverage_for", "labelled"]
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from loocore.estimator.files import archive, schema
+from loocore.estimator.state import State
 from loocore.tables.files.opening import read_file
 from loocore.tables.messages import Fault, listing, note
 from loocore.tables.source import Form
 from loocore.tables.spelling import is_number
 from loocore.tables.table import Numbers, Table
-
-if TYPE_CHECKING:  # scikit-learn takes a second to import, and a faulty file need not wait for it
-    from loocore.estimator import AutoSVC, AutoSVR
 
 COVERAGE = 0.9  # of an interval, unless the user asks for another
 MOST_LINES = 20  # that a warning lists
@@ -36,25 +35,22 @@ class Layout:
 class Saved:
     """A model from a file, whether the command line or Python wrote it."""
 
-    model: "AutoSVR | AutoSVC"
+    path: Path
+    state: State
     layout: Layout
     coverage: float
 
     @classmethod
     def load(cls, path: Path, coverage: float | None) -> Self:
         """Open a model file."""
-        from loocore.estimator import load
-
-        model: Any = load(path)
-        if not model.state_.inputs.columns.are_named:
+        state, metadata = archive.read(path, schema.from_document)
+        if not state.inputs.columns.are_named:
             raise ValueError(f"{path} was not fitted on named columns. Use it in Python.")
-        return cls(
-            model, Layout(**model.metadata_.get("layout", {})), coverage_for(model, coverage)
-        )
+        return cls(path, state, Layout(**metadata.get("layout", {})), coverage_for(state, coverage))
 
     def read(self, path: Path, form: Form, targets: Sequence[str] = ()) -> Iterator[Table]:
         """Yield a file in blocks; or whole, if it is to have ``targets``."""
-        state = self.model.state_
+        state = self.state
         columns = state.inputs.columns
         libsvm = self.layout.libsvm
         indices = range(libsvm[0], sum(libsvm)) if libsvm else None
@@ -74,7 +70,7 @@ class Saved:
 
     def inputs(self, table: Table) -> Table:
         """Return the model's columns of a table, in their order."""
-        state = self.model.state_
+        state = self.state
         names = state.inputs.columns.names
         trained = {*state.targets.names, *names, *self.layout.left_out}
         if self.layout.no_header and table.form.header is False:
@@ -88,7 +84,7 @@ class Saved:
 
     def intervals(self, table: Table, codes: Numbers) -> tuple[Numbers, Numbers, Numbers]:
         """Return the predictions for the rows of a table, with their lower and upper ends."""
-        state = self.model.state_
+        state = self.state
         predictions, lower, upper = state.intervals(codes, self.coverage, state.dates(table, codes))
         if np.isinf(upper).any():
             cause = f"too few rows were fitted for --coverage {self.coverage}"
@@ -96,9 +92,9 @@ class Saved:
         return predictions, lower, upper
 
 
-def coverage_for(model: Any, asked: float | None) -> float:
+def coverage_for(state: State, asked: float | None) -> float:
     """Return the coverage of a model's intervals. A classifier has none to ask for."""
-    if asked and hasattr(model, "classes_"):
+    if asked and state.classes is not None:
         raise ValueError("--coverage is for numbers, but this model predicts classes. Drop it.")
     return asked or COVERAGE
 

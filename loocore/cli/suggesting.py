@@ -29,7 +29,7 @@ def suggest(
     output: Path | None,
 ) -> None:
     """Write the chosen rows, as the file has them, to `output` or else to stdout."""
-    state = saved.model.state_
+    state = saved.state
     if state.classes is not None:
         raise ValueError("Runs are suggested for a number, but this model predicts classes.")
     place = target_of(state, target)

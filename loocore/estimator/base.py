@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Callable
 from copy import deepcopy
+from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -255,10 +256,10 @@ class Base(Explaining, BaseEstimator):
         """
         state, metadata = archive.read(path, schema.from_document)
         name = state.estimator_name
-        kinds: dict[str, Any] = {kind.__name__: kind for kind in Base.__subclasses__()}
-        if cls is not Base and not issubclass(cls, kinds[name]):
+        own = getattr(import_module("loocore"), name)
+        if cls is not Base and not issubclass(cls, own):
             raise ValueError(f"{path} holds an {name}. Open it with {name}.load.")
-        kind = kinds[name] if cls is Base else cls
+        kind = own if cls is Base else cls
         estimator: Self = kind(**deepcopy(state.parameters))
         estimator.state_ = state
         estimator.metadata_ = metadata

@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 from scipy.linalg import eigh
-from sklearn.utils.validation import check_array
 
 from loocore.core.kernels import check_kernel
 from loocore.core.linalg import Array, Mask, gram, product
@@ -38,6 +37,8 @@ def as_table(X: Any, wanted: Sequence[str] | None = None) -> Table:
         return frames.of_array(X)  # the checks below take longer than to predict a row
     if frames.is_frame(X):
         return frames.of_frame(X, wanted)
+    from sklearn.utils.validation import check_array
+
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(float if X.dtype.kind in "biuf" else object), np.nan)
     if isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "SU":

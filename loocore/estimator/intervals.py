@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtri, stdtrit
 
 from loocore.core.linalg import Array, Indices
 from loocore.estimator.data import Data
@@ -103,10 +103,10 @@ class Intervals:
         if np.isinf(self.student_degrees):
             return float(quantile)
         # A few groups tell little of the tail. Student's law allows for what they cannot tell.
-        spread = quantile / stats.norm.ppf(tail)
+        spread = quantile / ndtri(tail)
         if self.student_degrees < _FEW:
             spread = max(spread, self.deviation)
-        return float(spread * stats.t.ppf(tail, self.student_degrees))
+        return float(spread * stdtrit(self.student_degrees, tail))
 
     @property
     def deviation(self) -> float:

@@ -10,7 +10,6 @@ from functools import partial
 from time import monotonic
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from loocore.core.linalg import Array
 from loocore.core.search import Point, descend, newton
@@ -82,6 +81,8 @@ class Budget:
         yield
         self.last_step = monotonic() - start
         if is_first and self.is_spent(steps=0) and self.warns:
+            from sklearn.exceptions import ConvergenceWarning
+
             seconds = (1 + self.fitting) * self.last_step
             message = f"max_seconds is too short: one fit to these rows takes some {seconds:.2g} s."
             warnings.warn(message, ConvergenceWarning, stacklevel=1)

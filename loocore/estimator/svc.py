@@ -2,7 +2,6 @@
 
 __all__ = ["AutoSVC"]
 
-from functools import partial
 from typing import Any, Self
 
 from numpy.typing import ArrayLike
@@ -12,10 +11,11 @@ from sklearn.metrics import accuracy_score
 from loocore.core.linalg import Array, Indices
 from loocore.estimator import task
 from loocore.estimator.base import Base
+from loocore.estimator.parameters import Classification
 from loocore.estimator.report.facts import class_facts
 
 
-class AutoSVC(ClassifierMixin, Base):
+class AutoSVC(Classification, ClassifierMixin, Base):
     """A support vector classifier that tunes itself, with probabilities from its left-out outputs.
 
     The machine is the L2-SVM. More than two classes get a model each, against the rest, and are
@@ -64,34 +64,6 @@ class AutoSVC(ClassifierMixin, Base):
     True
     """
 
-    def __init__(
-        self,
-        C: float | str = "auto",
-        sigma2: ArrayLike = "auto",
-        kernel: str = "auto",
-        widths: str = "auto",
-        class_weight: dict[Any, float] | str | None = None,
-        standardize: bool = True,
-        max_seconds: float | None = None,
-        verbose: bool = False,
-        machines: int | str = "auto",
-        max_support: int | None = None,
-        pos_label: Any = None,
-        threshold: float | None = None,
-    ) -> None:
-        self.C = C
-        self.sigma2 = sigma2
-        self.kernel = kernel
-        self.widths = widths
-        self.class_weight = class_weight
-        self.standardize = standardize
-        self.max_seconds = max_seconds
-        self.verbose = verbose
-        self.machines = machines
-        self.max_support = max_support
-        self.pos_label = pos_label
-        self.threshold = threshold
-
     def fit(
         self,
         X: ArrayLike,
@@ -120,13 +92,7 @@ class AutoSVC(ClassifierMixin, Base):
         >>> AutoSVC().fit([[x] for x in range(10)], ["low"] * 5 + ["high"] * 5).classes_.tolist()
         ['high', 'low']
         """
-        classes = partial(
-            task.classification,
-            class_weight=self.class_weight,
-            pos_label=self.pos_label,
-            threshold=self.threshold,
-        )
-        return self._fit(X, y, sample_weight, groups, classes)
+        return self._fit(X, y, sample_weight, groups, self._task)
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return the probability of each class.

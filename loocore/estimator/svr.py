@@ -13,11 +13,12 @@ from loocore.core.linalg import Array
 from loocore.estimator import task
 from loocore.estimator.advice import Suggesting
 from loocore.estimator.base import Base
+from loocore.estimator.parameters import Regression
 from loocore.estimator.report.facts import baseline_scores
 from loocore.estimator.settings import check_coverage
 
 
-class AutoSVR(MultiOutputMixin, RegressorMixin, Suggesting, Base):
+class AutoSVR(Regression, MultiOutputMixin, RegressorMixin, Suggesting, Base):
     """Support vector regression that tunes itself by the gradient of its leave-one-out error.
 
     By default it blends a few machines. Naming a kernel, ``C``, ``sigma2``, ``epsilon``, ``widths``
@@ -114,34 +115,6 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, Suggesting, Base):
     True
     """
 
-    def __init__(
-        self,
-        C: float | str = "auto",
-        sigma2: ArrayLike = "auto",
-        epsilon: float | str = "auto",
-        kernel: str = "auto",
-        widths: str = "auto",
-        loss: str = "l2",
-        standardize: bool = True,
-        max_seconds: float | None = None,
-        verbose: bool = False,
-        machines: int | str = "auto",
-        max_support: int | None = None,
-        bounds: tuple[float | None, float | None] | None = None,
-    ) -> None:
-        self.C = C
-        self.sigma2 = sigma2
-        self.epsilon = epsilon
-        self.kernel = kernel
-        self.widths = widths
-        self.loss = loss
-        self.standardize = standardize
-        self.max_seconds = max_seconds
-        self.verbose = verbose
-        self.machines = machines
-        self.max_support = max_support
-        self.bounds = bounds
-
     def fit(
         self,
         X: ArrayLike,
@@ -175,7 +148,7 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, Suggesting, Base):
         >>> AutoSVR().fit(X, range(12), groups=list("aaabbbcccddd")).n_groups_
         4
         """
-        return self._fit(X, y, sample_weight, groups, task.regression)
+        return self._fit(X, y, sample_weight, groups, self._task)
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
         """Predict new rows.

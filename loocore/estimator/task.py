@@ -18,9 +18,6 @@ from typing import Any
 
 import numpy as np
 from narwhals.dependencies import is_into_series
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
 
 from loocore.core.linalg import Array, Indices, Mask
 from loocore.estimator.classes import Classes, rarest
@@ -72,6 +69,8 @@ def classification(
     y: Any, weights: Array, class_weight: Any, pos_label: Any, threshold: Any
 ) -> Task:
     """Return one target for two classes or ordered ones, or one for each class against the rest."""
+    from sklearn.utils.class_weight import compute_class_weight
+
     if threshold is not None and not (isinstance(threshold, Real) and 0 < float(threshold) < 1):
         raise ValueError(f"threshold must be a probability between 0 and 1, not {threshold!r}.")
     labels = _labels(y)
@@ -190,6 +189,9 @@ def group_codes(groups: Any, weights: Array) -> Indices:
 
 def _labels(y: Any) -> Any:
     """Return y as an array of labels that are all of one kind."""
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import column_or_1d
+
     _refuse_name("y", y)
     _refuse("y", "NaN, a missing value,", _is_missing(y).ravel())
     labels = column_or_1d(np.asarray(y), warn=True)

@@ -43,8 +43,7 @@ def refused(capsys):
 @pytest.fixture
 def no_fit(monkeypatch):
     """Fail the test if the long work starts."""
-    for kind in ("AutoSVR", "AutoSVC"):
-        monkeypatch.setattr(f"loocore.estimator.{kind}.fit", lambda *_, **__: pytest.fail("fitted"))
+    monkeypatch.setattr("loocore.estimator.fitting.fit", lambda *_, **__: pytest.fail("fitted"))
 
 
 @pytest.fixture(scope="session")

@@ -170,8 +170,8 @@ def test_the_estimators_errors_are_one_line(refused):
 @pytest.mark.parametrize(
     ("step", "error", "status"),
     [
-        ("loocore.estimator.AutoSVR.fit", KeyboardInterrupt(), 130),
-        ("loocore.estimator.AutoSVR.fit", MemoryError(), 1),
+        ("loocore.estimator.fitting.fit", KeyboardInterrupt(), 130),
+        ("loocore.estimator.fitting.fit", MemoryError(), 1),
         ("os.fsync", KeyboardInterrupt(), 130),
         ("os.fsync", OSError(28, "No space left on device"), 1),
     ],

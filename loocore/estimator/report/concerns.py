@@ -3,7 +3,6 @@
 __all__ = ["concerns"]
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from loocore.estimator.model import Model
 from loocore.estimator.task import Task
@@ -48,6 +47,8 @@ def _about(model: Model) -> list[Warning]:
         )
         found.append(UserWarning(message))
     if history.stop_reason.startswith(("unfinished", "degenerate")):
+        from sklearn.exceptions import ConvergenceWarning
+
         message = f"The search is {history.stop_reason}. This is the best model that it found."
         found.append(ConvergenceWarning(message))
     return found
