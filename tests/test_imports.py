@@ -50,6 +50,6 @@ def test_the_commands_import_no_slow_library_that_they_do_not_use(imported, tmp_
     assert "scipy.linalg" in by_fit
     assert not by_fit & SLOW
 
-    AutoSVC(machines=1).fit(runs[["hours"]], runs["solvent"]).save(tmp_path / "solvent.model")
-    for model in ("yield.model", "solvent.model"):
+    AutoSVC(machines=1).fit(runs[["hours"]], runs["catalyst"]).save(tmp_path / "class.model")
+    for model in ("yield.model", "class.model"):
         assert not imported(f"predict {model} runs.csv") & {*SLOW, "pandas"}

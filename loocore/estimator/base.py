@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from loocore.core.linalg import Array, Mask
 from loocore.estimator import exports
 from loocore.estimator.advice import Explaining
-from loocore.estimator.files import archive, schema
+from loocore.estimator.files import archive, pickling, schema
 from loocore.estimator.fitting import fit
 from loocore.estimator.inputs import as_table
 from loocore.estimator.model import Model
@@ -264,6 +264,17 @@ class Base(Explaining, BaseEstimator):
         estimator.state_ = state
         estimator.metadata_ = metadata
         return estimator
+
+    def __getstate__(self) -> dict[str, Any]:
+        attributes = dict(super().__getstate__())
+        if "state_" in attributes:
+            attributes["state_"] = pickling.Packed(self.state_)
+        return attributes
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        super().__setstate__(attributes)
+        if "state_" in attributes:
+            self.state_ = attributes["state_"].unpacked()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -105,6 +105,7 @@ class Predictor:
         return [(part.weight, part.on(self.centres)) for part in self.weighted]
 
     def __getstate__(self) -> dict[str, object]:
+        """Leave out the functions, which cannot be pickled."""
         return {key: value for key, value in vars(self).items() if key != "_functions"}
 
     def __call__(self, Z: Array) -> Array:

@@ -71,6 +71,10 @@ class Spans:
             explained += np.vecdot(white, white)
         return explained
 
+    def __getstate__(self) -> dict[str, object]:
+        """Leave out the function, which cannot be pickled."""
+        return {key: value for key, value in vars(self).items() if key != "_kernel"}
+
     @cached_property
     def _kernel(self) -> Function:
         return self.kernel.against(self.centres)

@@ -58,8 +58,7 @@ def of_frame(X: Any, wanted: Sequence[str] | None = None) -> Table:
 
     is_pandas = isinstance(X, pd.DataFrame)
     X = X if is_pandas else nw.from_native(X, eager_only=True)
-    labels = np.asarray(X.columns, dtype=object)
-    names = list(map(spelt, labels))
+    names = list(map(spelt, np.asarray(X.columns, dtype=object)))
     if len(set(names)) < len(names):
         raise ValueError(f"Several columns are called {mode(names)!r}. Rename them.")
     place_of = {name: j for j, name in enumerate(names)}
@@ -71,7 +70,6 @@ def of_frame(X: Any, wanted: Sequence[str] | None = None) -> Table:
     places = [place_of[name] for name in names]
     if not is_pandas:
         X = pd.DataFrame({name: _to_pandas(X[:, j]) for name, j in zip(names, places)})
-        labels = np.array(names, dtype=object)
         places = list(range(len(names)))
 
     every_type = X.dtypes.tolist()
@@ -81,7 +79,7 @@ def of_frame(X: Any, wanted: Sequence[str] | None = None) -> Table:
     if (abs(numbers) >= EXACT).any():  # long codes must keep their digits
         is_number = [False] * len(names)
     # The cells of a column of objects may all be dates, periods or numbers.
-    others = {name: X[labels[j]] for name, j, is_in in zip(names, places, is_number) if not is_in}
+    others = {name: X.iloc[:, j] for name, j, is_in in zip(names, places, is_number) if not is_in}
     others |= {name: own.infer_objects() for name, own in others.items() if own.dtype == object}
     values: Any = numbers
     if others or np.dtype(bool) in set(types):
@@ -152,7 +150,7 @@ def _values(column: Any) -> Any:
                 f"In column {column.name!r}, each cell of the argument must be a string, a date or "
                 f"a number, and not a {kind.__name__}."
             )
-    places, distinct = column.array.factorize()  # the place of a missing value is −1
+    places, distinct = pd.factorize(column)  # the place of a missing value is −1
     cells = distinct.tolist()
     has_seconds = all(isinstance(cell, time) for cell in cells) and any(t.second for t in cells)
     return np.array([*map(str if has_seconds else as_cell, cells), None], dtype=object)[places]

@@ -1,5 +1,7 @@
 """The model file. The fixtures of a released version are never written again."""
 
+import pickle
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,7 @@ import pytest
 
 from loocore import AutoSVC, AutoSVR, datasets
 from loocore.core.kernels import rbf
-from loocore.estimator import landmarks, load, size
+from loocore.estimator import landmarks, load, refitting, size
 from tests.estimator.data import X, close, y
 
 FOLDER = Path(__file__).parent / "version_2"
@@ -64,6 +66,38 @@ def test_a_frozen_file_gives_the_answers_that_were_saved_beside_it(folder, kind)
     for now, saved in zip(answers(model, KINDS_3[kind][1]), then, strict=True):
         close(now, saved, 1e-9)  # another machine may round differently
     assert "expected" in model.summary()
+
+
+@pytest.mark.parametrize("kind", KINDS_3)
+def test_a_pickle_stays_small_and_keeps_its_folds(kind, tmp_path, monkeypatch):
+    save(kind, tmp_path / "model", monkeypatch)
+    model, rows, _, _ = KINDS_3[kind]
+    summary = model.summary()
+    if isinstance(model, AutoSVR):
+        intervals = model.predict_interval(rows)
+    if kind in ("blend", "large", "classes"):
+        model.effects()
+        model.report(tmp_path / "report.html")
+    content = pickle.dumps(model)
+    assert len(content) <= 2 * (tmp_path / "model").stat().st_size
+
+    monkeypatch.delattr(refitting, "afresh")
+    again = pickle.loads(pickle.dumps(pickle.loads(content)))
+    assert again.summary() == summary
+    for now, then in zip(answers(again, rows), answers(model, rows)):
+        close(now, then, 0)
+    if isinstance(model, AutoSVR):
+        close(again.predict_interval(rows), intervals, 0)
+
+
+def test_pickling_runs_no_folds_and_keeps_parameters_that_no_file_can(monkeypatch):
+    model = AutoSVR(machines=1, max_seconds=Fraction(600)).fit(ROWS, y[:40])
+    with monkeypatch.context() as patch:
+        patch.delattr(refitting, "afresh")
+        again = pickle.loads(pickle.dumps(model))
+    assert again.get_params() == model.get_params()
+    assert again.facts()[0].is_tuned_afresh
+    assert again.summary() == model.summary()
 
 
 def test_a_frozen_file_goes_on_reading_its_cells_and_keeps_its_errors():

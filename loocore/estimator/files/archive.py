@@ -4,7 +4,7 @@ Nothing in it is pickled, so opening a file runs no code. The text ``loocore`` i
 ``{"array": name}`` stands for an array of the archive; :mod:`.schema` says what the tree holds.
 """
 
-__all__ = ["VERSION", "Document", "check_name", "read", "write"]
+__all__ = ["VERSION", "Document", "check_name", "read", "read_from", "write", "write_to"]
 
 import json
 import os
@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Callable
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 
@@ -40,6 +40,12 @@ def check_name(path: str | os.PathLike[str]) -> None:
 
 
 def write(path: str | os.PathLike[str], document: Document, metadata: dict[str, Any]) -> None:
+    """Write a file, whole or not at all."""
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        write_to(file, document, metadata)
+
+
+def write_to(file: IO[bytes], document: Document, metadata: dict[str, Any]) -> None:
     """Write a tree with arrays for some leaves, and plain JSON in ``metadata``."""
     arrays: dict[str, Any] = {}
 
@@ -62,30 +68,36 @@ def write(path: str | os.PathLike[str], document: Document, metadata: dict[str, 
 
     texts = {"loocore": json.dumps(plain(document)), "metadata": json.dumps(metadata)}
     arrays |= {name: np.bytes_(text) for name, text in texts.items()}
-    with replacing(path) as temporary, temporary.open("wb") as file:
-        np.savez_compressed(file, allow_pickle=False, version=VERSION, **arrays)
+    np.savez_compressed(file, allow_pickle=False, version=VERSION, **arrays)
 
 
 def read(
     path: str | os.PathLike[str], build: Callable[[Document], Built]
+) -> tuple[Built, dict[str, Any]]:
+    """Open a file, and read it."""
+    with Path(path).open("rb") as file:
+        return read_from(file, str(path), build)
+
+
+def read_from(
+    file: IO[bytes], name: str, build: Callable[[Document], Built]
 ) -> tuple[Built, dict[str, Any]]:
     """Return what ``build`` makes of the tree, in today's version, and the metadata."""
 
     def with_arrays(node: dict[str, Any]) -> Any:
         return archive[node["array"]] if "array" in node else node
 
-    with Path(path).open("rb") as file:
-        try:
-            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            text = archive["loocore"].item()
-            version = int(archive["version"])
-            if version <= VERSION:
-                document = json.loads(text, object_hook=with_arrays)
-                metadata = json.loads(archive["metadata"].item())
-                return build(migrate(document, metadata, version)), metadata
-        except _DAMAGE as error:
-            raise ValueError(f"{path} is not a loocore model file, or it is damaged.") from error
+    try:
+        archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+        text = archive["loocore"].item()
+        version = int(archive["version"])
+        if version <= VERSION:
+            document = json.loads(text, object_hook=with_arrays)
+            metadata = json.loads(archive["metadata"].item())
+            return build(migrate(document, metadata, version)), metadata
+    except _DAMAGE as error:
+        raise ValueError(f"{name} is not a loocore model file, or it is damaged.") from error
     raise ValueError(
-        f"{path} has format version {version}, and this loocore reads up to version {VERSION}. "
+        f"{name} has format version {version}, and this loocore reads up to version {VERSION}. "
         "Upgrade loocore."
     )

@@ -59,8 +59,8 @@ _MACHINE = _each("", "loss", "C", "epsilon")
 _EXPANSION = {"a": "centres", "residuals": "counted"} | _each("", "name", "b", "weight", "optimism")
 
 
-def to_document(state: State) -> Document:
-    """Return the tree of a fitted estimator."""
+def to_document(state: State, may_run_folds: bool = True) -> Document:
+    """Return the tree of a fitted estimator. Folds that it lacks are run after it is read."""
     parameters = dict(state.parameters)
     if np.ndim(parameters["sigma2"]):
         parameters["sigma2"] = np.asarray(parameters["sigma2"], dtype=float)
@@ -81,7 +81,7 @@ def to_document(state: State) -> Document:
         "row_names": _write(state.row_names, _ROW_NAMES),
         "target_columns": asdict(state.targets),
         "classes": None if state.classes is None else _write_classes(state.classes),
-        "targets": list(map(_write_target, state.assessments)),
+        "targets": [_write_target(each, may_run_folds) for each in state.assessments],
         **_write(state, _STATE),
     }
 
@@ -164,7 +164,9 @@ def _read_classes(tree: Document, models: int) -> Classes:
     return Classes(labels, softmax=softmax, **_read(tree, _CLASSES, sizes))
 
 
-def _write_target(assessment: Assessment) -> Document:
+def _write_target(assessment: Assessment, may_run_folds: bool) -> Document:
+    is_known = assessment._saved or "validated" in vars(assessment)
+    validation = assessment.validated if may_run_folds or is_known else None
     model = assessment.model
     return {
         **_write(model, _MODEL),
@@ -173,7 +175,7 @@ def _write_target(assessment: Assessment) -> Document:
         "bounds": model.predictor.bounds,
         "left_out_scores": asdict(model.left_out_scores),
         "search": _write(model.history, _SEARCH),
-        "validation": _write(assessment.validated, _VALIDATION),
+        "validation": validation and _write(validation, _VALIDATION),
     }
 
 
