@@ -14,7 +14,7 @@ __all__ = [
 ]
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from loocore.tables.messages import Fault
@@ -59,6 +59,8 @@ class Source:
     may_lose_levels: bool = False  # whether pandas may have taken a level for a missing value
     indices: range | None = None  # of a LIBSVM file
     height: int = 0  # the rows of a text file, if they were counted before it was read
+    # Of a file that is read in blocks, what a column's dates show in all of them
+    day_orders: Callable[[str], set[bool]] | None = None
 
 
 def check_size(rows: int, columns: int, most: int = MOST_CELLS) -> None:

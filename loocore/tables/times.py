@@ -1,6 +1,15 @@
 """Dates and durations as seconds. Dates count from 1970, in UTC if they have a time zone."""
 
-__all__ = ["EPOCH", "dates", "durations", "has_zone", "is_date", "moment", "since_1970"]
+__all__ = [
+    "EPOCH",
+    "dates",
+    "day_orders",
+    "durations",
+    "has_zone",
+    "is_date",
+    "moment",
+    "since_1970",
+]
 
 import re
 from datetime import UTC, datetime
@@ -92,17 +101,27 @@ def durations(cells: Cells, remedy: Remedy = ()) -> Numbers:
     return cells.spread(found)
 
 
+def day_orders(cells: Cells) -> set[bool]:
+    """Return whether the day comes first, by each date that shows it. With points it does."""
+    matches = (_DATE.fullmatch(text(cell)) for cell in cells.written)
+    return {
+        int(match["second"]) <= _MONTHS
+        for match in matches
+        if match and match["first"]
+        if max(int(match["first"]), int(match["second"])) > _MONTHS or match["between"] == "."
+    }
+
+
 def _is_day_first(cells: Cells, found: dict[Cell, re.Match[str]]) -> bool:
-    """Tell by the whole column whether 1/2/2024 is in February. With points it always is."""
-    orders = set()
-    unsure = []
-    for cell, match in found.items():
-        first, second = (int(match[part] or 0) for part in ("first", "second"))
-        if max(first, second) > _MONTHS or match["between"] == ".":
-            orders.add(second <= _MONTHS)
-        if first != second:
-            unsure.append(cell)
-    if unsure and len(orders) != 1:
+    """Tell by the whole column whether 1/2/2024 is in February."""
+    unsure = [
+        cell for cell, m in found.items() if m["first"] and int(m["first"]) != int(m["second"])
+    ]
+    if not unsure:
+        return True
+    of_file = cells.table.source.day_orders
+    orders = of_file(cells.name) if of_file else day_orders(cells)
+    if len(orders) != 1:
         cause = "the column does not show whether the day or the month comes first."
         raise cells.fault(unsure, f"{cause} {_ISO}")
     return all(orders)

@@ -177,6 +177,19 @@ def test_blocks_change_nothing(predict, monkeypatch):
     pd.testing.assert_frame_equal(blocks, whole, rtol=1e-10)
 
 
+def test_the_whole_file_says_whether_the_day_comes_first(run, refused, monkeypatch):
+    days = pd.Series(pd.date_range("2024-03-05", periods=40))
+    rng = np.random.default_rng(0)
+    fitted = AutoSVR(machines=1).fit(days.to_frame("day"), np.arange(40) + rng.normal(size=40))
+    fitted.save("m")
+    monkeypatch.setattr("loocore.tables.files.opening.BLOCK_ROWS", 5)
+    rows = [[day, 1] for day in days.dt.strftime("%d/%m/%Y")]  # the first block shows no order
+    result = run("predict", "m", save([["day", "run"], *rows]))
+    assert_allclose(np.array(column(result), float), fitted.predict(days.to_frame("day")))
+    mixed = [["day", "run"], *[["13/03/2024", 1]] * 5, *[["03/14/2024", 1]] * 5]
+    assert "the day or the month" in refused("predict", "m", save(mixed))
+
+
 def test_a_late_fault_leaves_no_part_of_a_table(model, refused, monkeypatch):
     monkeypatch.setattr("loocore.tables.files.opening.BLOCK_ROWS", 5)
     assert "Line 24" in refused("predict", model, save(changed(ROWS, 24, "pressure", "high")))

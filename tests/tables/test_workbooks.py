@@ -37,6 +37,12 @@ def test_merged_cells_and_long_durations_are_alike_in_both_formats(name):
     assert read_table(FILES / name, sheet="other")["lot"].tolist() == ["a", "a"]
 
 
+def test_hours_past_24_are_durations_in_xls_too_unless_real_dates_stand_beside_them():
+    table = read_table(FILES / "clock.xls")
+    assert table["clock"].tolist() == [timedelta(hours=hours) for hours in (1.5, 24, 26.25, 1415)]
+    assert table["day"].tolist() == [datetime(1900, 1, 1), *[datetime(1900, 2, 28)] * 3]
+
+
 def formatted(path, days, code, **options):
     """Read a column of numbers that have a format."""
     with xlsxwriter.Workbook(path, options) as book:

@@ -5,12 +5,14 @@ __all__ = ["read_file"]
 import io
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
+from loocore.tables import times
 from loocore.tables.files.delimited import count_lines, decode, find_separator, split
 from loocore.tables.files.headers import find_header, fit_header, top, usual_width
 from loocore.tables.files.libsvm import is_libsvm, read_libsvm
@@ -46,19 +48,28 @@ def read_file(
             f"It is over the limit of {MOST_BYTES // 10**6} MB. To fit or evaluate, take a sample "
             "of its rows. To predict, save it as CSV, which may have any length."
         )
-    # The start is read twice, which a pipe does not allow.
-    with path.open("rb") if path.is_file() else io.BytesIO(path.read_bytes()) as file:
-        source = _headed(_source(file, form, wanted, label, indices, whole), form, wanted)
-        width = len(source.header)
-        check_size(source.height, width)  # before the rows take up memory
-        most = MOST_CELLS // width + 1 if whole else min(BLOCK_ROWS, BLOCK_CELLS // width + 1)
-        rows = list(islice(source.rows, most))
-        check_size(len(rows), width, MOST_CELLS)
-        source = fit_header(source, rows)
-        table = _table(source, rows, form, trim=len(rows) < most)
-        yield table
-        while rows := list(islice(source.rows, most)):
-            yield _table(source, rows, replace(form, decimal=table.mark), trim=False)
+    piped = None if path.is_file() else path.read_bytes()  # a pipe cannot be read twice
+
+    @cache
+    def day_orders(name: str) -> set[bool]:
+        return {order for block in blocks() for order in times.day_orders(block.cells(name))}
+
+    def blocks() -> Iterator[Table]:
+        with path.open("rb") if piped is None else io.BytesIO(piped) as file:
+            source = _headed(_source(file, form, wanted, label, indices, whole), form, wanted)
+            width = len(source.header)
+            check_size(source.height, width)  # before the rows take up memory
+            most = MOST_CELLS // width + 1 if whole else min(BLOCK_ROWS, BLOCK_CELLS // width + 1)
+            rows = list(islice(source.rows, most))
+            check_size(len(rows), width, MOST_CELLS)
+            is_all = len(rows) < most
+            source = replace(fit_header(source, rows), day_orders=None if is_all else day_orders)
+            table = _table(source, rows, form, trim=is_all)
+            yield table
+            while rows := list(islice(source.rows, most)):
+                yield _table(source, rows, replace(form, decimal=table.mark), trim=False)
+
+    yield from blocks()
 
 
 def _source(

@@ -8,7 +8,7 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from typing import IO, Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
@@ -22,6 +22,8 @@ from loocore.tables.spelling import Cell, as_cell
 
 MOST_CELLS = 5_000_000  # from A1 to the last value, since a sheet is held as a full rectangle
 _DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M(\d+\.?\d*)S")  # of an ods file, outside 0 to 24 hours
+_DAY_0 = datetime(1899, 12, 31)  # from which a workbook counts its days
+_LAST_CLEAR = datetime(1900, 2, 28)  # days 59 and 60 are both read as this one
 _TOO_LARGE = f"It unpacks to over {MOST_BYTES // 10**6} MB. Save the sheet as CSV."
 
 
@@ -63,7 +65,10 @@ def _read(
     name, unread = (chosen, []) if chosen else _choose(book, found, wanted)
     survey = found[name]
     sheet = _load(book, name, survey)
-    rows = [list(map(_cell, row)) for row in _values(sheet)]
+    values = _values(sheet)
+    if not zipfile.is_zipfile(io.BytesIO(content)):
+        _restore_durations(values)
+    rows = [list(map(_cell, row)) for row in values]
     for (line, column), cell in survey.corrected.items():
         if line <= len(rows) and column <= len(rows[0]):
             rows[line - 1][column - 1] = cell
@@ -135,6 +140,19 @@ def _check_size(name: str, height: int, width: int) -> None:
 
 def _values(sheet: CalamineSheet, most: int | None = None) -> list[list[Any]]:
     return sheet.to_python(skip_empty_area=False, nrows=most, preserve_errors=True)
+
+
+def _restore_durations(rows: list[list[Any]]) -> None:
+    """Make durations of the dates in a column of an xls file, if all are in early 1900.
+
+    That is how calamine reads 26 hours in the format h:mm, and there is no XML to correct it by.
+    """
+    for j, column in enumerate(zip(*rows)):
+        dated = ((i, value) for i, value in enumerate(column) if isinstance(value, date))
+        moments = {i: datetime.fromisoformat(value.isoformat()) for i, value in dated}
+        if all(moment < _LAST_CLEAR for moment in moments.values()):
+            for i, moment in moments.items():
+                rows[i][j] = moment - _DAY_0
 
 
 def _cell(value: object) -> Cell:
