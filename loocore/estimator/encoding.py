@@ -97,7 +97,7 @@ class Encoding:
         by_feature = column, reads, 0 * ones, ones, 0 * ones, np.nan * ones
         return cls(*by_feature, -top, top, -top, top, np.zeros(len(used), int))
 
-    @property
+    @cached_property
     def is_raw(self) -> bool:
         """Whether the columns are passed on as they are, with no range."""
         return bool(np.isinf(self.low).all())

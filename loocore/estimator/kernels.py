@@ -140,8 +140,7 @@ class RadialTerm(Term):
             left[:, -1] = 1
             r2 = left @ right
             K = profile(np.abs(r2, out=r2))[0]
-            K *= self.height
-            return K
+            return K if self.height == 1 else np.multiply(K, self.height, out=K)
 
         return between
 

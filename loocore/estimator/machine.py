@@ -78,10 +78,10 @@ class Expansion:
         step = max(_CACHED // width, _FEWEST_ROWS)
 
         def predict(Z: Array) -> Array:
-            f = np.empty(len(Z))
-            for start in range(0, len(Z), step):
-                f[start : start + step] = combination(Z[start : start + step])
-            return self.link.back(f + self.b)
+            if len(Z) <= step:
+                return self.link.back(combination(Z) + self.b)
+            blocks = np.split(Z, range(step, len(Z), step))
+            return self.link.back(np.concatenate(list(map(combination, blocks))) + self.b)
 
         memory.warm_up()
         return predict

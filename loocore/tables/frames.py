@@ -72,27 +72,11 @@ def of_frame(X: Any, wanted: Sequence[str] | None = None) -> Table:
         X = pd.DataFrame({name: _to_pandas(X[:, j]) for name, j in zip(names, places)})
         places = list(range(len(names)))
 
-    every_type = X.dtypes.tolist()
-    types = [every_type[j] for j in places]
-    is_number = [isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in types]
-    numbers = _numbers(X, list(compress(places, is_number)))
-    if (abs(numbers) >= EXACT).any():  # long codes must keep their digits
-        is_number = [False] * len(names)
-    # The cells of a column of objects may all be dates, periods or numbers.
-    others = {name: X.iloc[:, j] for name, j, is_in in zip(names, places, is_number) if not is_in}
-    others |= {name: own.infer_objects() for name, own in others.items() if own.dtype == object}
-    values: Any = numbers
-    if others or np.dtype(bool) in set(types):
-        rest = iter(numbers)
-        values = [
-            _values(others[name]) if name in others else next(rest).astype(kind, copy=False)
-            for name, kind in zip(names, types)
-        ]
-
+    values, types = _columns(X, places)
     source = replace(
         _MEMORY,
-        nominal={name for name, own in others.items() if own.dtype.name == "category"},
-        zoned={name for name, own in others.items() if isinstance(own.dtype, pd.DatetimeTZDtype)},
+        nominal={names[k] for k, kind in types.items() if isinstance(kind, pd.CategoricalDtype)},
+        zoned={names[k] for k, kind in types.items() if isinstance(kind, pd.DatetimeTZDtype)},
         may_lose_levels=is_pandas and RULES not in X.attrs,
     )
     index = X.index.get_level_values(0)
@@ -124,16 +108,39 @@ def _to_pandas(series: Any) -> Any:
     return values.astype("category") if is_category else values
 
 
-def _numbers(X: Any, places: list[int]) -> Numbers:
-    """Return some columns of a pandas frame, as rows. To take them at once is far quicker."""
-    are_all = places == list(range(X.shape[1]))
-    return (X if are_all else X.take(places, axis=1)).to_numpy(float).T
+def _columns(X: Any, places: list[int]) -> tuple[Any, dict[int, Any]]:
+    """Return some columns of a pandas frame, and the types of those that are not plain numbers.
+
+    The numbers are taken at once, which is far quicker.
+    """
+    every_type = X.dtypes.tolist()
+    types = [every_type[j] for j in places]
+    is_number = [isinstance(kind, np.dtype) and kind.kind in "biuf" for kind in types]
+    taken = list(compress(places, is_number))
+    is_all = taken == list(range(len(every_type)))
+    numbers = (X if is_all else X.take(taken, axis=1)).to_numpy(float).T
+    if (abs(numbers) >= EXACT).any():  # long codes must keep their digits
+        is_number = [False] * len(places)
+    if all(is_number) and np.dtype(bool) not in set(types):
+        return numbers, {}
+
+    others = {k: X.iloc[:, j] for k, j in enumerate(places) if not is_number[k]}
+    # The cells of a column of objects may all be dates, periods or numbers.
+    others |= {k: own.infer_objects() for k, own in others.items() if own.dtype == object}
+    rest = iter(numbers)
+    values = [
+        _values(others[k]) if k in others else next(rest).astype(kind, copy=False)
+        for k, kind in enumerate(types)
+    ]
+    return values, {k: own.dtype for k, own in others.items()}
 
 
 def _values(column: Any) -> Any:
     """Return a pandas series as an array of NumPy's numbers, dates or durations, or of cells."""
     import pandas as pd
 
+    if isinstance(column.dtype, pd.StringDtype):
+        return column.array.to_numpy(object, na_value=None)
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
     if isinstance(column.dtype, pd.DatetimeTZDtype):
@@ -142,8 +149,6 @@ def _values(column: Any) -> Any:
         raise ValueError("Complex data not supported: give the real and imaginary parts a column.")
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufmM":
         return column.to_numpy()
-    if isinstance(column.dtype, pd.StringDtype):
-        return column.to_numpy(object, na_value=None)
     for kind in set(map(type, column.dropna())) if column.dtype == object else ():
         if not issubclass(kind, _CELLS):
             raise TypeError(

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from loocore import AutoSVC, AutoSVR
 from loocore import reference as ref
+from loocore.core import kernels as core
 from loocore.datasets import friedman
 from loocore.estimator import blending, kernels, landmarks, refitting, selection
 from loocore.estimator.data import Data
@@ -170,6 +171,26 @@ def test_a_search_by_the_evidence_reports_the_same_left_out_error(name):
     theta = np.zeros(objective_of(name, True).space.size)
     by_evidence, by_error = (objective_of(name, by)(theta).state.error for by in (True, False))
     assert by_evidence == pytest.approx(by_error, EXACT)
+
+
+@pytest.mark.parametrize("form", core.PROFILES)
+@pytest.mark.parametrize("rows", [1, 256, 257, 700])
+def test_blocks_of_new_rows_get_the_predictions_and_spans_of_the_plain_formulas(form, rows):
+    X, y = friedman(200 + rows, seed=0)
+    state = AutoSVR(kernel=f"{form}+linear", C=10, sigma2=5.0).fit(X[:200], y[:200]).state_
+    (model,) = state.models
+    part, centres = model.plain, model.centres.Z
+    trend = part.machine.kernel.terms[1]
+    Z = np.vstack([centres, state.inputs(X[200:])])
+    K = core.radial(form, Z, 5.0).K + trend.height * (Z / trend.sigma2) @ Z.T
+    k = K[200:, :200]
+    assert_close(model.predictor(Z[200:]), part.link.back(k @ part.a + part.b), EXACT)
+
+    M = np.pad(K[:200, :200] + np.eye(200) / 10, (0, 1), constant_values=1)
+    M[-1, -1] = 0
+    h = np.column_stack([k, np.ones(rows)])
+    explained = (h * np.linalg.solve(M, h.T).T).sum(axis=1)
+    assert_close(Spans.of(model)(Z[200:]), K.diagonal()[200:] + 1 / 10 - explained, EXACT)
 
 
 @seldom
