@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from loocore.cli.commands import INPUT, OUTPUT, form_options, loocore
-from loocore.cli.output import check_csv, check_output, print_report, printable, warnings_shown
+from loocore.cli.output import check_csv, check_output, print_report, printable, running
 from loocore.tables.source import Form
 
 
@@ -31,7 +31,7 @@ def report(model: Path, output: Path | None) -> None:
 
     from loocore.estimator import load
 
-    with warnings_shown():
+    with running():
         estimator = load(model)
         if output:
             estimator.report(output)
@@ -90,6 +90,6 @@ def suggest(
     from loocore.cli import suggesting
     from loocore.cli.saved import Saved
 
-    with warnings_shown():
+    with running():
         saved = Saved.load(model, None)
         suggesting.suggest(saved, candidates, Form(**form), count, goal, target, output)

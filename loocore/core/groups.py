@@ -22,8 +22,8 @@ def solve_within(Q: Array, labels: Indices, x: Array) -> Array:
     solved = x / Q.diagonal()  # which is right for a row that is alone
     sizes = np.bincount(labels)[labels]
     for size in np.unique(sizes[sizes > 1]):
-        rows = np.flatnonzero(sizes == size)
-        rows = rows[np.argsort(labels[rows], kind="stable")].reshape(-1, size, 1)
+        alike = np.flatnonzero(sizes == size)
+        rows = alike[np.argsort(labels[alike], kind="stable")].reshape(-1, size, 1)
         unit = abs(Q[rows, rows]) ** -0.5  # pivoting must not go by the scales of the rows
         blocks = unit * Q[rows, rows.mT] * unit.mT
         solved[rows] = unit * np.linalg.solve(blocks, unit * x[rows])

@@ -9,7 +9,9 @@ __all__ = [
     "PROFILES",
     "Radial",
     "check_kernel",
+    "lifted",
     "linear",
+    "paired",
     "polynomial",
     "radial",
     "rbf",
@@ -18,35 +20,38 @@ __all__ = [
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 from scipy.linalg import lapack
 
 from loocore.core.linalg import Array, product
 
-# Each profile returns φ(r²) and the slope −2φ′(r²), and may overwrite r². Exponents stop at
-# −_FAR, where K is zero for every purpose, because arithmetic on subnormal numbers is slow.
+# Each profile returns φ(r²) and the slope −2φ′(r²), and overwrites r², which rounding may have made
+# negative. Exponents stop at −_FAR, where K is zero for every purpose, because arithmetic on
+# subnormal numbers is slow.
 _FAR = 80.0
 
 
-def _decay(t: Array) -> Array:
-    exponent = np.negative(t)
-    return np.exp(np.maximum(exponent, -_FAR, out=exponent), out=exponent)
+def _exponent(r2: Array, factor: float) -> Array:
+    """Return −√(factor · r²)."""
+    r = np.sqrt(r2.clip(0, _FAR**2 / factor, out=r2), out=r2)
+    return np.multiply(r, -sqrt(factor), out=r)
 
 
 def _rbf(r2: Array) -> tuple[Array, Array]:
     """φ = exp(−r²/2)."""
-    r2 /= 2
-    K = _decay(r2)
+    r2.clip(0, 2 * _FAR, out=r2)
+    r2 *= -0.5
+    K = np.exp(r2, out=r2)
     return K, K
 
 
 def _matern32(r2: Array) -> tuple[Array, Array]:
     """φ = (1 + t) exp(−t), with t = √3 r."""
-    r2 *= 3
-    t = np.sqrt(r2, out=r2)
-    decay = _decay(t)
-    K = np.add(t, 1, out=t)
+    minus_t = _exponent(r2, 3)
+    decay = np.exp(minus_t)
+    K = np.subtract(1, minus_t, out=minus_t)
     K *= decay
     slope = np.multiply(decay, 3, out=decay)
     return K, slope
@@ -54,13 +59,10 @@ def _matern32(r2: Array) -> tuple[Array, Array]:
 
 def _matern52(r2: Array) -> tuple[Array, Array]:
     """φ = (1 + t + t²/3) exp(−t), with t = √5 r."""
-    t = np.sqrt(5 * r2)
-    decay = _decay(t)
-    first_terms = np.add(t, 1, out=t)
-    first_terms *= decay
-    K = np.multiply(r2, decay, out=r2)
-    K *= 5 / 3  # t²/3 = 5r²/3
-    K += first_terms
+    minus_t = _exponent(r2, 5)
+    decay = np.exp(minus_t)
+    first_terms = (1 - minus_t) * decay
+    K = first_terms + minus_t**2 / 3 * decay
     slope = np.multiply(first_terms, 5 / 3, out=first_terms)
     return K, slope
 
@@ -89,15 +91,31 @@ class Radial:
         V = W * self.slope
         Z = self.scaled
         np.fill_diagonal(V, 0)  # it would cancel below, and take digits with it
-        return np.asarray((Z * (V.sum(axis=1)[:, None] * Z - product(V, Z.T))).sum(axis=0))
+        sums = product(V, np.vstack([np.ones(len(Z)), Z.T]))
+        return np.asarray(np.einsum("ik,ik->k", Z, sums[:, :1] * Z - sums[:, 1:]))
 
     def push(self, a: Array) -> Array:
         """Return (∂K/∂ln σ_k²)a, as a column for every feature k, by the same expansion."""
         Z = self.scaled
         squares = Z**2
         sums = product(self.slope, np.vstack([a, Z.T * a, squares.T * a]))
-        plain, first, second = np.split(sums, [1, 1 + Z.shape[1]], axis=1)
+        k = Z.shape[1]
+        plain, first, second = sums[:, :1], sums[:, 1 : 1 + k], sums[:, 1 + k :]
         return np.asarray((squares * plain + second) / 2 - Z * first)
+
+
+def lifted(Z: Array) -> Array:
+    """Return (z, ‖z‖², 1) for each row, whose product with :func:`paired` z′ is ‖z − z′‖²."""
+    rows = np.empty((len(Z), Z.shape[1] + 2))
+    rows[:, :-2] = Z
+    rows[:, -2] = np.vecdot(Z, Z)
+    rows[:, -1] = 1
+    return rows
+
+
+def paired(Z: Array) -> Array:
+    """Return (−2z, 1, ‖z‖²) for each row."""
+    return np.column_stack([-2 * Z, np.ones(len(Z)), np.vecdot(Z, Z)])
 
 
 def radial(name: str, X: Array, sigma2: float | Array, X2: Array | None = None) -> Radial:
@@ -106,14 +124,10 @@ def radial(name: str, X: Array, sigma2: float | Array, X2: Array | None = None) 
     sigma = np.sqrt(sigma2)
     Z = (X - centre) / sigma
     Z2 = Z if X2 is None else (X2 - centre) / sigma
-    # |z − z′|² = (−2z, |z|², 1)·(z′, 1, |z′|²)
-    r2 = product(
-        np.column_stack([-2 * Z, (Z**2).sum(axis=1), np.ones(len(Z))]),
-        np.column_stack([Z2, np.ones(len(Z2)), (Z2**2).sum(axis=1)]),
-    )
+    r2 = product(lifted(Z), paired(Z2))
     if X2 is None:
         np.fill_diagonal(r2, 0)
-    return Radial(*PROFILES[name](np.abs(r2, out=r2)), Z)
+    return Radial(*PROFILES[name](r2), Z)
 
 
 def rbf(X: Array, sigma2: float | Array, X2: Array | None = None) -> Array:

@@ -64,7 +64,7 @@ def fit(
     models, are_winsorised = map(list, zip(*trained))
     models = _with_what_landmarks_lack(models, by_target, task.classes)
     for concern in concerns(models, task):
-        warnings.warn(concern, stacklevel=4)
+        warnings.warn(concern, stacklevel=5)
 
     return State(
         parameters=parameters,

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import Lock
-from time import monotonic
+from threading import Lock, Thread
+from time import monotonic, sleep
 from typing import Any
 
 DELAY = 1.0  #: Seconds before the line appears unasked, so that a quick call prints nothing
+_TICK = 0.5  # seconds between looks at the clock, so that the line moves during a long step
 
 
 class _Line:
@@ -21,23 +22,36 @@ class _Line:
         self.is_asked = is_asked
         self.start = monotonic()
         self.steps = 0
+        self.news = ""
         self.lock = Lock()
         self.bar: Any = None
 
-    def step(self, news: str) -> None:
+    def update(self, news: str | None = None) -> None:
+        """Count a step, if there is news, and show the line if it is time."""
         with self.lock:
-            self.steps += 1
-            if self.bar is not None:
-                self.bar.set_postfix_str(news, refresh=False)
-                self.bar.update()
-            elif self.is_asked or monotonic() - self.start >= DELAY:
+            self.steps += news is not None
+            self.news = news or self.news
+            seconds = monotonic() - self.start
+            if self not in _open or not (self.is_asked or seconds >= DELAY):
+                return
+            text = f"{self.name}: {seconds:.0f} s, {self.steps} steps, {self.news}".rstrip(", ")
+            if self.bar is None:
                 from tqdm import tqdm
 
-                options = {"unit": " steps", "postfix": news, "leave": self.is_asked, "miniters": 1}
-                self.bar = tqdm(desc=self.name, initial=self.steps, **options)
+                self.bar = tqdm(desc=text, bar_format="{desc}", leave=self.is_asked, miniters=0)
+            self.bar.set_description_str(text, refresh=False)
+            self.bar.update(0)
+
+    def close(self) -> None:
+        with self.lock:
+            _open.remove(self)
+            if self.bar is not None:
+                self.bar.close()
 
 
 _line: ContextVar[_Line | None] = ContextVar("line", default=None)
+_open: set[_Line] = set()
+_clock_runs = Lock()
 
 
 @contextmanager
@@ -48,16 +62,29 @@ def shown(name: str, verbose: bool | str) -> Iterator[None]:
         yield
         return
     line = _Line(name, is_asked=verbose != "auto")
+    _open.add(line)
+    if _clock_runs.acquire(blocking=False):
+        Thread(target=_clock, daemon=True).start()
     token = _line.set(line)
     try:
         yield
     finally:
         _line.reset(token)
-        if line.bar is not None:
-            line.bar.close()
+        line.close()
 
 
 def step(news: str) -> None:
     """Count a step of the call in progress."""
     if line := _line.get():
-        line.step(news)
+        line.update(news)
+
+
+def _clock() -> None:
+    """Keep the open lines up to date, for as long as there are any."""
+    try:
+        while _open:
+            sleep(_TICK)
+            for line in list(_open):
+                line.update()
+    finally:
+        _clock_runs.release()

@@ -1,6 +1,6 @@
 """The estimator's parameters, checked before any work starts."""
 
-__all__ = ["Settings", "check_coverage"]
+__all__ = ["Settings", "check_coverage", "check_jobs"]
 
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
@@ -37,7 +37,6 @@ class Settings:
     max_support: int | None = None
     bounds: tuple[float, float] | None = None  #: Of the predictions; an open end is infinite
     is_classifier: bool = False
-    verbose: bool = False
     is_fold: bool = False  #: Whether the fit only validates another, and so need not warn
 
     @classmethod
@@ -65,7 +64,6 @@ class Settings:
             max_support=None if most is None else int(most),
             bounds=_bounds(parameters.get("bounds")),
             is_classifier=is_classifier,
-            verbose=bool(parameters["verbose"]),
             **{name: parameters[name] for name in _CHOICES},
         )
         settings._refuse_contradictions()
@@ -131,6 +129,13 @@ def check_coverage(coverage: Any) -> float:
     if not (_is_positive(coverage) and coverage < 1):
         raise ValueError(f"coverage must lie between 0 and 1, such as 0.9, not {coverage!r}.")
     return float(coverage)
+
+
+def check_jobs(n_jobs: Any) -> int | None:
+    """Return a number of threads, as scikit-learn counts them."""
+    if n_jobs is not None and not (isinstance(n_jobs, Integral) and n_jobs != 0):
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+    return None if n_jobs is None else int(n_jobs)
 
 
 def _is_positive(value: Any) -> bool:

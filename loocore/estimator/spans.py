@@ -3,17 +3,19 @@
 __all__ = ["Spans"]
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import inv
+from scipy.linalg import inv, lapack
 
 from loocore.core.groups import members
-from loocore.core.linalg import Array, Bordered, factorise
-from loocore.estimator.kernels import Kernel
+from loocore.core.linalg import Array, Bordered, factorise, triangular_product
+from loocore.estimator.kernels import Function, Kernel
 from loocore.estimator.model import Model
 
 _LEAST_NOISE = 1e-6  # of the kernel's size: with less, S² is lost in rounding
+_ROWS = 256  # that are taken at a time: enough for a matrix product to run at its full speed
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,28 @@ class Spans:
 
     def __call__(self, Z: Array) -> Array:
         """Return S² of new rows: k(z, z) − kᵀH⁻¹k, and what it costs to make Σλ = 1."""
-        k = self.M.whiten(self.kernel(Z, self.centres).T)
-        ones = self.M.whiten(np.ones(len(k)))
-        explained = np.einsum("ij,ij->j", k, k) - (1 - ones @ k) ** 2 / (ones @ ones)
+        blocks = np.split(Z, range(_ROWS, len(Z), _ROWS))
+        explained = np.concatenate([self._explained(self._kernel(some)) for some in blocks])
         # A precomputed kernel may not say what k(x, x) is. Then take a usual span.
         spans = np.maximum(self.kernel.diagonal(Z) - explained, 0) + self.noise
         return np.asarray(np.where(np.isnan(spans), np.median(self.left_out), spans))
+
+    def _explained(self, K: Array) -> Array:
+        border = self.M.border
+        assert border is not None
+        explained = -((1 - K @ border) ** 2) / border.sum()
+        white = triangular_product(self._inverse, K.T).T
+        return np.asarray(explained + np.vecdot(white, white))
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave out the function, which cannot be pickled."""
+        return {key: value for key, value in vars(self).items() if key != "_kernel"}
+
+    @cached_property
+    def _kernel(self) -> Function:
+        return self.kernel.against(self.centres)
+
+    @cached_property
+    def _inverse(self) -> Array:
+        """L⁻¹, where H = LLᵀ. A product with it is quicker than a solution with L."""
+        return np.asarray(lapack.dtrtri(self.M.cholesky, lower=True)[0])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from loocore.core.linalg import Array, Indices, Mask
-from loocore.estimator import baselines, memory, recognition
+from loocore.estimator import baselines, memory, progress, recognition
 from loocore.estimator.assessment import Assessment
 from loocore.estimator.classes import Classes
 from loocore.estimator.domain import Domain
@@ -18,6 +18,7 @@ from loocore.estimator.inputs import Inputs
 from loocore.estimator.model import Model
 from loocore.estimator.order import row_dates
 from loocore.estimator.refitting import FOLDS, deal
+from loocore.estimator.threads import side_by_side
 from loocore.tables.columns import Columns
 from loocore.tables.table import RowNames, Table
 
@@ -45,7 +46,7 @@ class State:
         """The name of the class that learns such a state."""
         return "AutoSVR" if self.classes is None else "AutoSVC"
 
-    @property
+    @cached_property
     def models(self) -> tuple[Model, ...]:
         """The model of each target. For classes, see :class:`.Classes`."""
         return tuple(each.model for each in self.assessments)
@@ -75,7 +76,14 @@ class State:
         """Do some work on a few rows at a time, and join the results along their first axis."""
         rows, features = max(model.centres.Z.shape for model in self.models)
         width = rows + _RAMPS * features + codes.shape[1]
-        return np.concatenate([work(codes[some]) for some in memory.blocks(len(codes), width)])
+        blocks = memory.blocks(len(codes), width)
+
+        def one(block: slice) -> Any:
+            if block.start:
+                progress.step(f"{block.start:,} of {len(codes):,} rows")
+            return work(codes[block])
+
+        return np.concatenate(side_by_side(one, blocks, blocks[0].stop))
 
     def predict(self, codes: Array) -> Array:
         """Return predictions of shape (rows, targets)."""
@@ -126,11 +134,11 @@ class State:
             observed = self.classes.targets(observed[:, 0])
         found = []
         for model, y in zip(self.models, observed.T):
-            old = model.digests
+            old, targets = model.digests, model.targets.y
             if old is None:
-                exact = model.centres.y if model.is_approximate else model.targets.y
-                old = recognition.digests(model.centres.Z, exact)
-            found.append(recognition.is_known(recognition.digests(Z, y), old))
+                targets = model.centres.y if model.is_approximate else targets
+                old = recognition.digests(model.centres.Z, targets)
+            found.append(recognition.is_known(recognition.digests(Z, y), old, targets))
         known = np.column_stack(found)
         return np.asarray(known if self.classes is None else known.all(axis=1, keepdims=True))
 

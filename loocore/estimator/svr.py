@@ -13,11 +13,14 @@ from loocore.core.linalg import Array
 from loocore.estimator import task
 from loocore.estimator.advice import Suggesting
 from loocore.estimator.base import Base
+from loocore.estimator.calls import managed
+from loocore.estimator.parameters import Regression
 from loocore.estimator.report.facts import baseline_scores
 from loocore.estimator.settings import check_coverage
 
 
-class AutoSVR(MultiOutputMixin, RegressorMixin, Suggesting, Base):
+@managed
+class AutoSVR(Regression, MultiOutputMixin, RegressorMixin, Suggesting, Base):
     """Support vector regression that tunes itself by the gradient of its leave-one-out error.
 
     By default it blends a few machines. Naming a kernel, ``C``, ``sigma2``, ``epsilon``, ``widths``
@@ -45,8 +48,8 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, Suggesting, Base):
         False leaves the columns' relative scales alone. A blend finds spectra either way.
     max_seconds : float or None
         End the search so that the fit and its cross-validation take about so long at most.
-    verbose : bool
-        Show progress.
+    verbose : "auto" or bool
+        Whether to show progress. "auto" does on a terminal, once a call has taken a second.
     machines : "auto" or 1
         1 gives the plain machine alone, which is quicker.
     max_support : int or None
@@ -54,6 +57,9 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, Suggesting, Base):
     bounds : (float or None, float or None), optional
         The least and the greatest value that a prediction or an interval may have, such as
         (0, 100) for a yield. Several targets share them.
+    n_jobs : int or None
+        The number of threads; -1 is one for each core. None takes as many as NumPy may use,
+        unless ``joblib.parallel_config`` sets a number. Only rounding depends on it.
 
     Attributes
     ----------
@@ -114,34 +120,6 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, Suggesting, Base):
     True
     """
 
-    def __init__(
-        self,
-        C: float | str = "auto",
-        sigma2: ArrayLike = "auto",
-        epsilon: float | str = "auto",
-        kernel: str = "auto",
-        widths: str = "auto",
-        loss: str = "l2",
-        standardize: bool = True,
-        max_seconds: float | None = None,
-        verbose: bool = False,
-        machines: int | str = "auto",
-        max_support: int | None = None,
-        bounds: tuple[float | None, float | None] | None = None,
-    ) -> None:
-        self.C = C
-        self.sigma2 = sigma2
-        self.epsilon = epsilon
-        self.kernel = kernel
-        self.widths = widths
-        self.loss = loss
-        self.standardize = standardize
-        self.max_seconds = max_seconds
-        self.verbose = verbose
-        self.machines = machines
-        self.max_support = max_support
-        self.bounds = bounds
-
     def fit(
         self,
         X: ArrayLike,
@@ -175,7 +153,7 @@ class AutoSVR(MultiOutputMixin, RegressorMixin, Suggesting, Base):
         >>> AutoSVR().fit(X, range(12), groups=list("aaabbbcccddd")).n_groups_
         4
         """
-        return self._fit(X, y, sample_weight, groups, task.regression)
+        return self._fit(X, y, sample_weight, groups, self._task)
 
     def predict(self, X: ArrayLike, return_std: bool = False) -> Any:
         """Predict new rows.
