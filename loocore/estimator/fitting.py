@@ -24,7 +24,7 @@ from loocore.estimator.settings import Settings
 from loocore.estimator.size import check_memory
 from loocore.estimator.state import State
 from loocore.estimator.task import Task, group_codes, refuse_other_order, row_weights, target_table
-from loocore.estimator.threads import side_by_side
+from loocore.estimator.threads import fewer, side_by_side
 from loocore.estimator.training import train
 from loocore.tables.columns import Kind
 from loocore.tables.table import RowNames, Table
@@ -47,8 +47,8 @@ def fit(
     settings = Settings.of(parameters, len(table.labels)).shared_by(len(task.targets))
     settings = settings.for_classes(task.classes)
     labels = None if groups is None else group_codes(groups, task.weights)
-    for count in set(np.count_nonzero(task.weights, axis=1).tolist()):
-        check_memory(settings, count, len(task.targets))
+    counts = set(np.count_nonzero(task.weights, axis=1).tolist())
+    at_once = min(check_memory(settings, count, len(task.targets)) for count in counts)
     inputs, codes = Inputs.fit(table, weights, settings)
     Z = inputs.training_rows(codes, weights)
 
@@ -60,7 +60,8 @@ def fit(
     date_name, dates = row_dates(X, codes, inputs.columns)
     times = None if date_name is None else dates
     by_target = [Data(Z, *own, labels, times) for own in zip(task.targets, task.weights)]
-    trained = side_by_side(lambda data: train(data, inputs.encoding, settings), by_target, len(Z))
+    with fewer(at_once):
+        trained = side_by_side(lambda own: train(own, inputs.encoding, settings), by_target, len(Z))
     models, are_winsorised = map(list, zip(*trained))
     models = _with_what_landmarks_lack(models, by_target, task.classes)
     for concern in concerns(models, task):

@@ -3,7 +3,7 @@
 With LLᵀ the kernel of the landmarks, the features φ(z) = L⁻¹k(z) reproduce the kernel wherever one
 of the two rows is a landmark. L2-SVR with no tube is ridge regression on them, so one pass over
 the rows gathers all that the fit needs, and a second gives its exact left-out errors. Each pass
-works in blocks, on joblib's current back end.
+works in blocks, in threads or on the back end of joblib that the user has set.
 """
 
 __all__ = ["ARRAYS", "LANDMARKS", "fit", "pick"]
@@ -15,7 +15,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from scipy import linalg
 from scipy.linalg import lapack
 from scipy.optimize import minimize_scalar
@@ -124,8 +124,9 @@ def _spread(
 
     The parts go in rounds of one for each worker, as not every back end can stream its results.
     """
-    with Parallel(threads.count(), prefer="threads") as parallel:
-        while some := list(islice(parts, threads.count())):
+    workers = max(effective_n_jobs(None), threads.count())  # the first, if the user set a back end
+    with Parallel(workers, prefer="threads") as parallel:
+        while some := list(islice(parts, workers)):
             for result in parallel(delayed(work)(phi, part, *more) for part in some):
                 progress.step(news)
                 yield result

@@ -19,8 +19,8 @@ _CONTAINER_FILES = (
 )
 
 
-def require(numbers: float, task: str, remedy: str) -> None:
-    """Raise a MemoryError unless so many floating-point numbers fit in the free memory."""
+def require(numbers: float, task: str, remedy: str) -> int:
+    """Return how often so many floating-point numbers fit in the free memory, unless never."""
     needed = _BYTES * numbers
     free = min(psutil.virtual_memory().available, _left_to_process(), _left_to_container())
     if needed > free:
@@ -28,6 +28,7 @@ def require(numbers: float, task: str, remedy: str) -> None:
             f"{task} needs about {needed / 1e9:,.1f} GB of memory, and {free / 1e9:,.1f} GB is "
             f"free. {remedy}"
         )
+    return int(free // max(needed, 1))
 
 
 def _left_to_process() -> float:

@@ -99,10 +99,12 @@ class TuningObjective:
         machine = self.space.machine(theta)
         rows = len(self.blocks[0])
         start = near.state.solution if near else None
-        fits = side_by_side(partial(_fit, machine, start), self._blocks, rows)
+        fits = side_by_side(partial(_fit, machine, start), self._blocks, rows, is_algebra=True)
         # The blocks share the scale of the noise, or one that is fitted exactly would rule.
         s2 = sum(float(fit.a @ fit.problem.y) for fit in fits) / (len(self.data.y) - len(fits))
-        parts = side_by_side(partial(self._part, max(s2, _LEAST_NOISE)), fits, rows)
+        parts = side_by_side(
+            partial(self._part, max(s2, _LEAST_NOISE)), fits, rows, is_algebra=True
+        )
 
         total = sum(part.value for part in parts)
         slopes = sum(part.slopes for part in parts)

@@ -32,15 +32,14 @@ def cost(settings: Settings, rows: int, sample: int) -> float:
     return (_PIVOTING if settings.is_classifier else 1) * rows**3 / evaluation
 
 
-def check_memory(settings: Settings, rows: int, targets: int) -> None:
-    """Refuse a fit that memory cannot hold."""
+def check_memory(settings: Settings, rows: int, targets: int) -> int:
+    """Refuse a fit that memory cannot hold. Otherwise return how many it can hold at once."""
     if count := landmarks(settings, rows):
         numbers = approximate.ARRAYS * count**2 + (_VECTORS + 2 * targets) * rows
-        memory.require(numbers, f"An approximate fit to {rows:,} rows", "Pass fewer rows.")
-    else:
-        memory.require(
-            exact.ARRAYS * rows**2,
-            f"An exact fit to {rows:,} rows",
-            f"Pass fewer rows. Beyond {EXACT_ROWS:,} rows, loss='l2' with epsilon='auto' and a "
-            "kernel that is not precomputed is fitted approximately, in little memory.",
-        )
+        return memory.require(numbers, f"An approximate fit to {rows:,} rows", "Pass fewer rows.")
+    return memory.require(
+        exact.ARRAYS * rows**2,
+        f"An exact fit to {rows:,} rows",
+        f"Pass fewer rows. Beyond {EXACT_ROWS:,} rows, loss='l2' with epsilon='auto' and a "
+        "kernel that is not precomputed is fitted approximately, in little memory.",
+    )

@@ -4,11 +4,11 @@ Most matrices here are too small for BLAS's own threads, which then cost more th
 Machines, folds and blocks of rows are independent, and each is worth a thread.
 """
 
-__all__ = ["at_most", "count", "side_by_side"]
+__all__ = ["at_most", "count", "fewer", "side_by_side"]
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
 from functools import cache
@@ -90,15 +90,24 @@ def at_most(n_jobs: int | None) -> Iterator[None]:
         return
     with _first_use:
         blas = _blas()
-    with blas.held():
-        size = _size(n_jobs, blas.found)
-        pool = ThreadPoolExecutor(max(size - 1, 1))
-        token = _team.set(_Team(size, pool))
-        try:
-            yield
-        finally:
-            _team.reset(token)
-            pool.shutdown(cancel_futures=True)
+    with blas.held(), _team_of(_size(n_jobs, blas.found)):
+        yield
+
+
+def fewer(most: int) -> AbstractContextManager[None]:
+    """Within a call, give the work inside no more than so many threads."""
+    return _team_of(most) if most < count() else nullcontext()
+
+
+@contextmanager
+def _team_of(size: int) -> Iterator[None]:
+    team = _Team(size, ThreadPoolExecutor(max(size - 1, 1)))
+    token = _team.set(team)
+    try:
+        yield
+    finally:
+        _team.reset(token)
+        team.pool.shutdown(cancel_futures=True)
 
 
 def _size(n_jobs: int | None, found: list[int]) -> int:
@@ -116,17 +125,20 @@ def count() -> int:
     return team.size if team and not team.is_busy else 1
 
 
-def side_by_side(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
+def side_by_side(
+    work: Callable[[Item], Result], items: Iterable[Item], rows: int, is_algebra: bool = False
+) -> list[Result]:
     """Return the work's result for each item, in order. Each involves about so many rows.
 
     The caller does whatever the pool has not begun. So it never waits for work that is itself
-    waiting for a thread, and one piece of work may hand out more.
+    waiting for a thread, and one piece of work may hand out more. If there is one item, and the
+    work ``is_algebra`` on matrices of that size, BLAS gets the threads.
     """
     items = list(items)
     team = _team.get()
-    if len(items) == 1 and rows >= BLAS_ROWS and count() > 1:
+    if is_algebra and len(items) == 1 and rows >= BLAS_ROWS and count() > 1:
         with _blas().raised(count()):
-            return [_beside_others(work, items[0])]
+            return [work(items[0])]
     if not team or team.size == 1 or len(items) < 2 or rows < FEWEST_ROWS:
         return list(map(work, items))
 

@@ -2,7 +2,6 @@
 
 __all__ = ["train", "train_once"]
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -123,9 +122,7 @@ def train_once(
     machines = search.machines
 
     places, is_exact = _places(data, settings)
-    data, fits = _fits(
-        data, machines, lambda seen, each: _fit(seen, each, places, is_exact, search.plan)
-    )
+    data, fits = _fits(data, machines, places, is_exact, search.plan)
     blend = _Blend.of(data, machines, [fit.left_out for fit in fits])
     freedom = _UNSEEN_FREEDOM * (blend.weights @ [each.freedom for each in machines])
 
@@ -227,23 +224,24 @@ def _places(data: Data, settings: Settings) -> tuple[Indices, bool]:
 
 
 def _fits(
-    data: Data, machines: list[Tuned], fit: Callable[[Data, Tuned], Fit]
+    data: Data, machines: list[Tuned], places: Indices, is_exact: bool, plan: Plan
 ) -> tuple[Data, list[Fit]]:
     """Fit each machine. Also return the rows, with the precisions that the plain one gives them."""
+
+    def together(rows: Data, some: list[Tuned]) -> dict[str, Fit]:
+        def fitted(each: Tuned) -> tuple[str, Fit]:
+            progress.step(f"fitting {each.name}")
+            return each.name, _fit(each.link.seen(rows), each, places, is_exact, plan)
+
+        if not is_exact:  # a fit on landmarks shares out its own rows
+            return dict(map(fitted, some))
+        return dict(side_by_side(fitted, some, len(places), is_algebra=True))
+
     plain = machines[0]
-
-    def fitted(each: Tuned) -> Fit:
-        progress.step(f"fitting {each.name}")
-        return fit(each.link.seen(data), each)
-
-    def together(some: list[Tuned]) -> dict[str, Fit]:
-        return dict(zip([each.name for each in some], side_by_side(fitted, some, len(data.y))))
-
-    reweighted = [each for each in machines if isinstance(each.link, Reweighted)]
-    fits = together([each for each in machines if not isinstance(each.link, Reweighted)])
-    if reweighted:
+    fits = together(data, [each for each in machines if not isinstance(each.link, Reweighted)])
+    if reweighted := [each for each in machines if each.name not in fits]:
         data = noise.with_precisions(data, plain.link.back(fits[plain.name].left_out))
-        fits |= together(reweighted)
+        fits |= together(data, reweighted)
     return data, [fits[each.name] for each in machines]
 
 
