@@ -61,6 +61,19 @@ class Bordered:
             Q = blas.dsyr(-1 / self.border.sum(), self.border, a=Q, lower=True, overwrite_a=True)
         return _mirror(Q)
 
+    def whitening(self) -> Array:
+        """Return L⁻¹."""
+        inverse = np.triu(self.cholesky.T).T
+        call("dtrtri", b"L", b"N", len(inverse), inverse, len(inverse))
+        return inverse
+
+    def inverse_root(self) -> Array:
+        """Return a V such that VVᵀ is :meth:`inverse`, in half the operations."""
+        V = self.whitening()
+        if self.border is not None:  # project the whitened ones away
+            V = blas.dger(-1 / self.border.sum(), V.sum(axis=1), self.border, a=V, overwrite_a=True)
+        return V.T
+
 
 def factorise(K: Array, rows: Indices, d: Array, offset: bool) -> Bordered:
     """Factorise M for H = K[rows, rows] + diag(d)."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from loocore.core.groups import solve_within_gram
 from loocore.core.linalg import Array, Indices, Mask
 from loocore.core.loo import LeftOut, leave_out
 from loocore.core.solver import Solution, solve
@@ -36,6 +37,8 @@ def fit(data: Data, machine: Machine) -> Fit:
     if not counted.y.any():
         return Fit(machine, centres, np.zeros(len(centres)), 0.0, outputs)
 
+    if machine.is_ridge and len(centres) == len(data.y):
+        return _ridge(data, machine)
     solution, out = left_out_models(counted, machine)
     outputs[centres] = out.predictions
     labels = np.unique(counted.groups)
@@ -48,6 +51,17 @@ def fit(data: Data, machine: Machine) -> Fit:
         b = np.where(has_group, out.b[k], solution.b)
         outputs[rows] = (machine.kernel(data.Z[rows], counted.Z) * a).sum(axis=1) + b
     return Fit(machine, centres, solution.a, solution.b, outputs, float(out.kept.mean()))
+
+
+def _ridge(data: Data, machine: Machine) -> Fit:
+    """Return the same without the left-out models, which take time and most of the memory."""
+    rows = np.arange(len(data.y))
+    problem = machine.problem(machine.kernel(data.Z), data)
+    M = problem.factor(rows)
+    del problem
+    a, b = M.solve(data.y)
+    labels = np.unique(data.groups, return_inverse=True)[1]
+    return Fit(machine, rows, a, b, data.y - solve_within_gram(M.inverse_root(), labels, a))
 
 
 def left_out_models(

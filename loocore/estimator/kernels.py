@@ -29,6 +29,7 @@ import numpy as np
 
 from loocore.core import kernels
 from loocore.core.linalg import Array, Indices, product, times
+from loocore.estimator.memory import cached_blocks
 from loocore.estimator.stored import Shapes
 from loocore.estimator.views import View
 
@@ -253,9 +254,11 @@ class Kernel:
 
     def __call__(self, Z: Array, Z2: Array | None = None) -> Array:
         """Return the matrix between the rows of Z and those of Z2 (by default, Z)."""
-        if Z2 is not None:
-            return self.against(Z2)(Z)
-        return reduce(iadd, (term.matrix(term.view(Z)).K for term in self.terms))
+        against = self.against(Z if Z2 is None else Z2)
+        K = np.empty((len(Z), len(Z if Z2 is None else Z2)))
+        for rows in cached_blocks(*K.shape):
+            K[rows] = against(Z[rows])
+        return K
 
     def against(self, Z2: Array) -> Function:
         """Return the function from Z to that matrix, for use on many Z."""

@@ -19,9 +19,6 @@ from loocore.estimator.data import Data
 from loocore.estimator.kernels import Function, Kernel
 from loocore.estimator.links import Link
 
-_CACHED = 2**16  # numbers in a block of a kernel matrix, which then stays in the processor's cache
-_FEWEST_ROWS = 64  # in a block: with fewer, a matrix product spends its time reading the centres
-
 
 @dataclass(frozen=True)
 class Machine:
@@ -75,13 +72,12 @@ class Expansion:
         kernel = self.machine.kernel
         combination = kernel.combination(centres[support], self.a[support])
         width = len(support) + max(len(term.sigma2) for term in kernel.terms)
-        step = max(_CACHED // width, _FEWEST_ROWS)
 
         def predict(Z: Array) -> Array:
-            if len(Z) <= step:
-                return self.link.back(combination(Z) + self.b)
-            blocks = np.split(Z, range(step, len(Z), step))
-            return self.link.back(np.concatenate(list(map(combination, blocks))) + self.b)
+            f = np.full(len(Z), self.b)
+            for rows in memory.cached_blocks(len(Z), width):
+                f[rows] += combination(Z[rows])
+            return self.link.back(f)
 
         memory.warm_up()
         return predict

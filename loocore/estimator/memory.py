@@ -1,6 +1,6 @@
 """Know the need for memory before asking for it, and work through long tables in blocks."""
 
-__all__ = ["blocks", "require", "warm_up"]
+__all__ = ["blocks", "cached_blocks", "require", "warm_up"]
 
 from functools import cache
 from pathlib import Path
@@ -9,6 +9,8 @@ import numpy as np
 import psutil
 
 _BLOCK = 4_000_000  # numbers, or 32 MB: large enough for BLAS, and small beside any memory
+_CACHED = 2**16  # numbers in a block of a kernel matrix, which then stays in the processor's cache
+_FEWEST_ROWS = 64  # in such a block: with fewer, a product spends its time reading its other side
 _BYTES = 8  # in a number
 _CONTROL_GROUP = Path("/sys/fs/cgroup")
 # The files of a container's limit, and its statistics with the name of what it cannot give back,
@@ -62,5 +64,13 @@ def warm_up() -> None:
 
 def blocks(rows: int, width: int) -> list[slice]:
     """Cut so many rows into blocks that are small when each row holds ``width`` numbers."""
-    size = max(_BLOCK // width, 1)
+    return _cut(rows, max(_BLOCK // width, 1))
+
+
+def cached_blocks(rows: int, width: int) -> list[slice]:
+    """Likewise, but so small that several passes over a block cost little more than one."""
+    return _cut(rows, max(_CACHED // max(width, 1), _FEWEST_ROWS))
+
+
+def _cut(rows: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]

@@ -15,7 +15,7 @@ from loocore.core.bounds import Criterion
 from loocore.core.estimates import least_squares_loo, smoothed_span
 from loocore.core.evidence import information, least_squares_evidence
 from loocore.core.groups import solve_within
-from loocore.core.linalg import Array, Bordered, factorise
+from loocore.core.linalg import Array, factorise
 from loocore.core.search import Curvature, Point
 from loocore.core.solver import Problem, Solution, solve
 from loocore.estimator import blocks
@@ -52,24 +52,17 @@ class _Block:
 
 
 @dataclass(frozen=True)
-class _Fit:
-    """One machine, fitted to one block."""
-
-    block: _Block
-    matrices: list[Matrix]  #: Of each term
-    problem: Problem
-    state: Solution | Bordered  #: A ridge machine needs only its factor, and not the solver
-    a: Array
-
-
-@dataclass(frozen=True)
 class _Part:
-    """What one block adds to the criterion, to its gradient and to its curvature."""
+    """What one block adds to the criterion and its gradient. For the evidence, s² is 1 so far."""
 
     value: float
     slopes: Array
+    a: Array
     residuals: Array
-    R: Array | None = None
+    solution: Solution | None = None
+    # A ridge machine has these too.
+    R: Array | None = None  #: Of the curvature, with s² = 1
+    falls: Array | float = 0.0  #: How fast aᵀy falls with each entry of θ
 
 
 class TuningObjective:
@@ -97,75 +90,70 @@ class TuningObjective:
         """Return the value and the gradient at θ, and for a ridge machine the curvature."""
         l = self.data.measurements
         machine = self.space.machine(theta)
-        rows = len(self.blocks[0])
-        start = near.state.solution if near else None
-        fits = side_by_side(partial(_fit, machine, start), self._blocks, rows, is_algebra=True)
-        # The blocks share the scale of the noise, or one that is fitted exactly would rule.
-        s2 = sum(float(fit.a @ fit.problem.y) for fit in fits) / (len(self.data.y) - len(fits))
-        parts = side_by_side(
-            partial(self._part, max(s2, _LEAST_NOISE)), fits, rows, is_algebra=True
-        )
+        work = partial(self._part, machine, near.state.solution if near else None)
+        parts = side_by_side(work, self._blocks, len(self.blocks[0]), is_algebra=True)
 
         total = sum(part.value for part in parts)
-        slopes = sum(part.slopes for part in parts)
-        divisor = l if self.by_evidence else total + _FLOOR
-        value = total / l if self.by_evidence else np.log(divisor)
-        pull = theta / (self.space.variance * l)  # a normal prior adds θ²/(2 variance) to l ln J
-        a = np.concatenate([fit.a for fit in fits])[self._places]
+        slopes = np.sum([part.slopes for part in parts], axis=0)
+        a = np.concatenate([part.a for part in parts])[self._places]
         residuals = np.concatenate([part.residuals for part in parts])[self._places]
-        solution = fits[0].state if isinstance(fits[0].state, Solution) else None
-        state = Evaluation(float(self.data.votes @ abs(residuals)), a, residuals, solution)
+        state = Evaluation(float(self.data.votes @ abs(residuals)), a, residuals, parts[0].solution)
+
+        # The blocks share the scale s² of the noise, or one that is fitted exactly would rule.
+        contrasts = len(a) - len(parts)
+        misfit = float(a @ self.data.y)
+        s2 = max(misfit / contrasts, _LEAST_NOISE)
+        if self.by_evidence:
+            value = (total + (contrasts * (np.log(s2) + 1) - misfit) / 2) / l
+            slopes = (slopes + sum(part.falls for part in parts) * (1 - 1 / s2) / 2) / l
+        else:
+            value = np.log(total + _FLOOR)
+            slopes = slopes / (total + _FLOOR)
 
         curvature = None
         if factors := [part.R for part in parts if part.R is not None]:
             ridge = 1 / np.minimum(self.space.variance, _VAGUE)
-            curvature = Curvature(np.concatenate(factors) / np.sqrt(l), ridge / l)
-        return Point(
-            theta, float(value + pull @ theta / 2), slopes / divisor + pull, state, curvature
-        )
+            curvature = Curvature(np.concatenate(factors) / np.sqrt(l * s2), ridge / l)
+        pull = theta / (self.space.variance * l)  # a normal prior adds θ²/(2 variance) to l ln J
+        return Point(theta, float(value + pull @ theta / 2), slopes + pull, state, curvature)
 
-    def _part(self, s2: float, fit: _Fit) -> _Part:
-        problem, a = fit.problem, fit.a
-        votes, groups = fit.block.votes, fit.block.data.groups
-        if isinstance(fit.state, Solution):
-            J = smoothed_span(problem, fit.state, votes, groups, _ETA)
-            return _Part(J.value, self._slopes(J, fit), J.residuals)
+    def _part(self, machine: Machine, start: Solution | None, block: _Block) -> _Part:
+        matrices = [term.matrix(U) for term, U in zip(machine.kernel.terms, block.seen)]
+        *others, last = matrices
+        K = last.K if last.is_spare or not others else last.K.copy()
+        for matrix in others:
+            K += matrix.K
+        problem = machine.problem(K, block.data)
+        if machine.is_ridge:
+            return self._ridge(problem, matrices, block)
+        fit = solve(problem, start, tolerance=_SOLVED)
+        J = smoothed_span(problem, fit, block.votes, block.data.groups, _ETA)
+        return _Part(J.value, self._slopes(J, matrices), fit.a, J.residuals, fit)
 
-        V: Criterion
-        if self.by_evidence:
-            V = least_squares_evidence(problem, fit.state, s2)
-            residuals = _left_out(V, a, s2, fit.block.data)
-        else:
-            V = J = least_squares_loo(problem, votes, fit.state, groups)
-            residuals = J.residuals
+    def _ridge(self, problem: Problem, matrices: list[Matrix], block: _Block) -> _Part:
+        M = factorise(problem.K, np.arange(len(problem.y)), problem.d, offset=True)
+        a = M.solve(problem.y)[0]
         # The evidence's curvature is near enough to that of l ln J too.
         by_noise = {"C": -(problem.d * a)[:, None]}
-        pushes = self.space.gather(by_noise, [matrix.push(a) for matrix in fit.matrices])
-        R = information(problem, fit.state, pushes, s2)
-        return _Part(V.value, self._slopes(V, fit), residuals, R)
+        pushes = self.space.gather(by_noise, [matrix.push(a) for matrix in matrices])
+        R = information(problem, M, pushes, s2=1.0)
+        V: Criterion
+        if self.by_evidence:
+            V = least_squares_evidence(problem, M, s2=1.0)
+            residuals = _left_out(V, a, block.data)
+        else:
+            V = J = least_squares_loo(problem, block.votes, M, block.data.groups)
+            residuals = J.residuals
+        return _Part(V.value, self._slopes(V, matrices), a, residuals, R=R, falls=a @ pushes)
 
-    def _slopes(self, J: Criterion, fit: _Fit) -> Array:
+    def _slopes(self, J: Criterion, matrices: list[Matrix]) -> Array:
         own = {"C": np.array([J.ln_C]), "epsilon": np.array([J.ln_epsilon])}
-        return self.space.gather(own, [matrix.contract(J.W) for matrix in fit.matrices])
+        return self.space.gather(own, [matrix.contract(J.W) for matrix in matrices])
 
 
-def _fit(machine: Machine, start: Solution | None, block: _Block) -> _Fit:
-    matrices = [term.matrix(U) for term, U in zip(machine.kernel.terms, block.seen)]
-    *others, last = matrices
-    K = last.K if last.is_spare or not others else last.K.copy()
-    for matrix in others:
-        K += matrix.K
-    problem = machine.problem(K, block.data)
-    if not machine.is_ridge:
-        solution = solve(problem, start, tolerance=_SOLVED)
-        return _Fit(block, matrices, problem, solution, solution.a)
-    M = factorise(problem.K, np.arange(len(K)), problem.d, offset=True)
-    return _Fit(block, matrices, problem, M, M.solve(problem.y)[0])
-
-
-def _left_out(evidence: Criterion, a: Array, s2: float, data: Data) -> Array:
-    """Return the left-out residuals, from the Q in the evidence's gradient 2W = Q − aaᵀ/s²."""
+def _left_out(evidence: Criterion, a: Array, data: Data) -> Array:
+    """Return the left-out residuals, from the Q in the evidence's gradient 2W = Q − aaᵀ."""
     if data.count == len(a):
-        return np.asarray(a / (2 * evidence.W.diagonal() + a**2 / s2))
+        return np.asarray(a / (2 * evidence.W.diagonal() + a**2))
     labels = np.unique(data.groups, return_inverse=True)[1]
-    return solve_within(2 * evidence.W + np.outer(a / s2, a), labels, a)
+    return solve_within(2 * evidence.W + np.outer(a, a), labels, a)

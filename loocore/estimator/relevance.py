@@ -19,7 +19,7 @@ from loocore.estimator.model import Model
 from loocore.estimator.refitting import left_out
 from loocore.estimator.threads import side_by_side
 
-_MOST_ROWS = 800  # that the machines are fitted to again
+_MOST_ROWS = 500  # that the machines are fitted to again
 _SWAPS = 400  # for each column, at least: a short table goes round several times
 _TOGETHER = 0.9  # a correlation at which columns count as one
 _MOST_SETS = 40  # of columns that are swapped in turn; the least likely of all the others go as one

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.linalg import inv, lapack
+from scipy.linalg import inv
 
 from loocore.core.groups import members
 from loocore.core.linalg import Array, Bordered, factorise, triangular_product
@@ -79,4 +79,4 @@ class Spans:
     @cached_property
     def _inverse(self) -> Array:
         """L⁻¹, where H = LLᵀ. A product with it is quicker than a solution with L."""
-        return np.asarray(lapack.dtrtri(self.M.cholesky, lower=True)[0])
+        return self.M.whitening()
