@@ -28,7 +28,7 @@ from loocore.estimator.views import View
 
 FOLDS = 10  #: Of the simple models, whose fits are cheap
 #: In which a model is tuned afresh. Only the tuning lacks the whole fold, so few folds suffice
-TUNING_FOLDS = int(__import__("os").environ.get("FOLDS", 4))
+TUNING_FOLDS = 5
 _SPANNED = 1e-12  # of the largest eigenvalue of the centres' kernel: a smaller one is rounding
 
 

@@ -130,12 +130,14 @@ def _regions(features: Array) -> list[Indices]:
 def _near(Z: Array, regions: list[Indices], products: Products) -> Indices | None:
     """Return the clumps of rows that are close within some region, unless few rows are in one."""
     spacing = len(Z) // len(regions[0])
-    spread = _squares(products(Z[::spacing])).mean()
+    spaced = _squares(products(Z[::spacing]))
+    spread = spaced.mean()
 
     @cache
     def pairs_in(k: int) -> Indices:
         rows = regions[k]
-        return rows[_pairs(_squares(products(Z[rows])), spread, Z.shape[1])]
+        squares = spaced if len(regions) == 1 else _squares(products(Z[rows]))
+        return rows[_pairs(squares, spread, Z.shape[1])]
 
     probes = range(0, len(regions), ceil(len(regions) / _PROBES))
     repeated = sum(len(np.unique(pairs_in(k)[0])) for k in probes)
@@ -147,14 +149,18 @@ def _near(Z: Array, regions: list[Indices], products: Products) -> Indices | Non
 
 
 def _squares(G: Array) -> Array:
-    """Return the squared distances between rows with these inner products."""
-    return np.asarray(G.diagonal()[:, None] + G.diagonal() - 2 * G)
+    """Return the squared distances between rows with these inner products, in their memory."""
+    lengths = G.diagonal().copy()
+    G *= -2
+    G += lengths[:, None]
+    G += lengths
+    return G
 
 
 def _pairs(squares: Array, spread: float, features: int) -> Indices:
     """Return each row that has near repeats, above each of those, in shape (2, pairs)."""
-    squares = np.maximum(squares, _ROUNDING * spread)
-    candidates = np.flatnonzero((squares < _CLOSE**2 * spread).sum(axis=1) > 1)
+    squares.clip(_ROUNDING * spread, np.inf, out=squares)
+    candidates = np.flatnonzero(np.count_nonzero(squares < _CLOSE**2 * spread, axis=1) > 1)
     nearest = np.sort(squares[candidates], axis=1)[:, 1 : _LARGEST + 1]
     gap = _CLOSE ** (4 if features == 1 else 2)  # on a line, chance makes more close pairs
     inside = nearest[:, :-1] < gap * np.minimum(nearest[:, 1:], spread)

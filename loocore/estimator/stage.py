@@ -20,9 +20,11 @@ from loocore.estimator.objective import TuningObjective
 NEGLIGIBLE = 0.005  #: A gain in ln J that is not worth an evaluation, however many the rows
 WORTHWHILE = 2.0  #: A gain in l ln J; smaller ones fit the noise in J
 # The gain at which Newton's method stops, in l ln J and in the evidence. A half is a step of one
-# standard error. The evidence has no kinks, so its smaller promises are kept.
-_PROMISING = 0.5
-_PROMISING_EVIDENCE = 0.2
+# standard error, and the benchmark cannot tell these from a third of them. The evidence has no
+# kinks, so its smaller promises are kept.
+_PROMISING = 1.5
+_PROMISING_EVIDENCE = 0.6
+_LEAST_PROMISE = 0.003  # in either, over l, however many the rows
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ def stage(
     l = objective.data.measurements
     if space.start.is_ridge:
         promising = _PROMISING_EVIDENCE if objective.by_evidence else _PROMISING
-        tolerance = max(promising / l, NEGLIGIBLE / 5)
+        tolerance = max(promising / l, _LEAST_PROMISE)
         search = newton(evaluate, start, *box, tolerance, monitor.budget.is_spent)
     else:
         tolerance = max(WORTHWHILE / l, NEGLIGIBLE)
