@@ -19,12 +19,16 @@ _CELLS = 2  # in a block
 _POWER_STEPS = 3  # which turn a random direction towards those in which the rows spread most
 
 
-def of(data: Data) -> list[Indices]:
-    """Return the rows of each block. They depend on the values, and not on their order."""
+def of(data: Data, sigma2: Array | None = None) -> list[Indices]:
+    """Return the rows of each block. They depend on the values, and not on their order.
+
+    Given a tuned ``sigma2``, rows are neighbours in the features that matter.
+    """
     rows = len(data.y)
     count = ceil(rows / BLOCK_ROWS)
     if count > 1:
-        cells = _cells(data.Z, data.shuffled(), count * _CELLS, np.random.default_rng(0))
+        Z = data.Z if sigma2 is None else data.Z / np.sqrt(sigma2)
+        cells = _cells(Z, data.shuffled(), count * _CELLS, np.random.default_rng(0))
         blocks = [np.sort(np.concatenate(cells[k::count])) for k in range(count)]
         if all(np.ptp(data.groups[block]) for block in blocks):  # or none could be left out
             return blocks

@@ -15,10 +15,9 @@ from loocore.core.bounds import Criterion
 from loocore.core.estimates import least_squares_loo, smoothed_span
 from loocore.core.evidence import information, least_squares_evidence
 from loocore.core.groups import solve_within
-from loocore.core.linalg import Array, factorise
+from loocore.core.linalg import Array, Indices, factorise
 from loocore.core.search import Curvature, Point
 from loocore.core.solver import Problem, Solution, solve
-from loocore.estimator import blocks
 from loocore.estimator.data import Data
 from loocore.estimator.kernels import Matrix
 from loocore.estimator.machine import Machine
@@ -69,16 +68,20 @@ class TuningObjective:
     """The objective of :mod:`loocore.core.search`, for one space of machines on some rows.
 
     The evidence is for machines with the squared loss and no tube, on independent rows. Those
-    machines may be fitted ``in_blocks`` of the rows, and the criterion is then the blocks' sum.
+    machines may be fitted to some ``blocks`` of the rows apart, and the criterion is their sum.
     """
 
     def __init__(
-        self, data: Data, space: Space, by_evidence: bool = False, in_blocks: bool = False
+        self,
+        data: Data,
+        space: Space,
+        by_evidence: bool = False,
+        blocks: list[Indices] | None = None,
     ) -> None:
         self.data = data
         self.space = space
         self.by_evidence = by_evidence
-        self.blocks = blocks.of(data) if in_blocks else [np.arange(len(data.y))]
+        self.blocks = blocks or [np.arange(len(data.y))]
         seen = [term.view(data.Z) for term in space.start.kernel.terms]
         self._blocks = [
             _Block(data.take(rows), data.votes[rows], [U[rows] for U in seen])

@@ -12,6 +12,7 @@ __all__ = ["tune"]
 
 import numpy as np
 
+from loocore.estimator import blocks
 from loocore.estimator.data import Data
 from loocore.estimator.objective import TuningObjective
 from loocore.estimator.space import Plan
@@ -35,9 +36,11 @@ def tune(data: Data, plan: Plan, monitor: Monitor) -> Candidate:
 
 
 def _tune_ridge(name: str, data: Data, plan: Plan, monitor: Monitor) -> Candidate:
+    apart = blocks.of(data)
+
     def objective(kernel: str) -> TuningObjective:
         space = plan.space(plan.kernel(kernel), is_final=plan.settings.is_ridge)
-        return TuningObjective(data, space, in_blocks=True)
+        return TuningObjective(data, space, blocks=apart)
 
     first = objective(plan.settings.first_kernel)
     best = stage(name, first, first.space.pack({}), monitor)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from loocore.core.linalg import Array
-from loocore.estimator import noise, plain, repeats
+from loocore.estimator import blocks, noise, plain, repeats
 from loocore.estimator.data import Data
 from loocore.estimator.encoding import Encoding
 from loocore.estimator.families import FAMILIES, PLAIN, Context, Family
@@ -87,6 +87,7 @@ def _others(context: Context, monitor: Monitor) -> Iterator[Tuned]:
     """
     by_evidence = repeats.are_groups(context.data)
     effect = repeats.effect(context.data)
+    apart = blocks.of(context.data, context.plain.machine.kernel.sigma2)
     budget = monitor.budget
 
     def tuned(family: Family) -> tuple[Tuned, Monitor] | None:
@@ -99,7 +100,7 @@ def _others(context: Context, monitor: Monitor) -> Iterator[Tuned]:
         if isinstance(proposal.link, Reweighted):
             data = noise.with_precisions(data, context.link.back(context.plain.left_out))
         space = context.plan.space(Kernel(proposal.kernel.terms + effect))
-        objective = TuningObjective(proposal.link.seen(data), space, by_evidence, in_blocks=True)
+        objective = TuningObjective(proposal.link.seen(data), space, by_evidence, apart)
         own = Monitor(budget)
         ends = [stage(family.name, objective, space.pack(at), own) for at in proposal.starts]
         best = min(ends, key=lambda end: end.point.state.error)

@@ -24,7 +24,7 @@ WORTHWHILE = 2.0  #: A gain in l ln J; smaller ones fit the noise in J
 # kinks, so its smaller promises are kept.
 _PROMISING = 1.5
 _PROMISING_EVIDENCE = 0.6
-_LEAST_PROMISE = 0.003  # in either, over l, however many the rows
+_LEAST_PROMISE = 0.001  # in either, over l, however many the rows
 
 
 @dataclass(frozen=True)

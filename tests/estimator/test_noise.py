@@ -44,7 +44,8 @@ def test_one_category_has_no_cliff_at_any_number_of_levels(levels):
 
 def test_both_errors_are_those_of_new_runs():
     claims = []
-    for seed in range(4):
+    gains = []
+    for seed in range(8):
         X, y = runs(seed, settings=300, times=4)
         row = np.arange(len(y))
         known, again, new = (row < 240) & (row % 4 > 0), (row < 240) & (row % 4 == 0), row >= 240
@@ -52,7 +53,8 @@ def test_both_errors_are_those_of_new_runs():
         assert svr.n_groups_ == 60
         errors = [rmse(svr.predict(X[rows]), y[rows]) for rows in (new, again)]
         claims.append(np.divide([svr.expected_rmse_, svr.repeat_rmse_], errors))
-        assert errors[1] < errors[0] / 2
+        gains.append(errors[1] / errors[0])
+    assert np.mean(gains) < 0.4  # with all that the earlier runs can lend, it is 0.21
     close(np.mean(claims, axis=0), 1, 0.2)
     assert "repeated setting" in svr.summary()
 
