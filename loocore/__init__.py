@@ -1,7 +1,7 @@
 """Support vector regression that tunes itself by its leave-one-out error."""
 
 __all__ = ["AutoSVC", "AutoSVR", "EffectDisplay", "FitDisplay", "compare_bounds", "read_table"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 from importlib import import_module
 from typing import TYPE_CHECKING

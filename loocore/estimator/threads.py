@@ -8,7 +8,7 @@ __all__ = ["at_most", "count", "fewer", "side_by_side"]
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
 from functools import cache
@@ -27,59 +27,18 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class _Blas:
-    """The limit on BLAS's threads. It is the process's, so all calls in progress share it."""
-
-    def __init__(self) -> None:
-        self.libraries = ThreadpoolController().select(user_api="blas").lib_controllers
-        self.lock = Lock()
-        self.calls = 0
-        self.found: list[int] = []  #: Each library's threads, before the first of those calls
-
-    def set(self, threads: Iterable[int]) -> None:
-        for library, own in zip(self.libraries, threads):
-            library.set_num_threads(own)
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        """The first call to begin sets the limit, and the last to end restores what that found."""
-        with self.lock:
-            if not self.calls:
-                self.found = [library.num_threads for library in self.libraries]
-                self.set(1 for _ in self.found)
-            self.calls += 1
-        try:
-            yield
-        finally:
-            with self.lock:
-                self.calls -= 1
-                if not self.calls:
-                    self.set(self.found)
-
-    @contextmanager
-    def raised(self, threads: int) -> Iterator[None]:
-        """Within a call, allow more threads for a while."""
-        self.set(min(threads, own) for own in self.found)
-        try:
-            yield
-        finally:
-            self.set(1 for _ in self.found)
-
-
-_blas = cache(_Blas)
-_first_use = Lock()
-
-
 @dataclass(frozen=True)
 class _Team:
     """The threads of one call: the caller's own, and a pool of the others."""
 
     size: int
     pool: ThreadPoolExecutor
+    blas: set[int]  #: The numbers of threads that the libraries of BLAS had before the call
     is_busy: bool = False  #: Whether other work may be running beside this
 
 
 _team: ContextVar[_Team | None] = ContextVar("team", default=None)
+_lock = Lock()  # around each look at BLAS's limit and the change that follows
 
 
 @contextmanager
@@ -88,20 +47,43 @@ def at_most(n_jobs: int | None) -> Iterator[None]:
     if _team.get():
         yield
         return
-    with _first_use:
-        blas = _blas()
-    with blas.held(), _team_of(_size(n_jobs, blas.found)):
+    with _blas_at(1) as found, _team_of(_size(n_jobs, found), found):
         yield
 
 
 def fewer(most: int) -> AbstractContextManager[None]:
     """Within a call, give the work inside no more than so many threads."""
-    return _team_of(most) if most < count() else nullcontext()
+    team = _team.get()
+    return _team_of(most, team.blas) if team and most < count() else nullcontext()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
-def _team_of(size: int) -> Iterator[None]:
-    team = _Team(size, ThreadPoolExecutor(max(size - 1, 1)))
+def _blas_at(threads: int) -> Iterator[set[int]]:
+    """Give BLAS so many threads for a while, and yield the numbers that its libraries had.
+
+    The limit is usually the whole process's. A call that overlaps another finds it set already and
+    leaves it alone, so only the call that saw the true numbers restores them.
+    """
+    changes = ExitStack()
+    with _lock:
+        found = {library.num_threads for library in _blas().lib_controllers}
+        if found - {threads}:
+            changes.enter_context(_blas().limit(limits=threads))
+    try:
+        yield found
+    finally:
+        with _lock:
+            changes.close()
+
+
+@contextmanager
+def _team_of(size: int, blas: set[int]) -> Iterator[None]:
+    team = _Team(size, ThreadPoolExecutor(max(size - 1, 1)), blas)
     token = _team.set(team)
     try:
         yield
@@ -110,7 +92,7 @@ def _team_of(size: int) -> Iterator[None]:
         team.pool.shutdown(cancel_futures=True)
 
 
-def _size(n_jobs: int | None, found: list[int]) -> int:
+def _size(n_jobs: int | None, found: set[int]) -> int:
     """Count as joblib does, but with no number anywhere, take as many threads as BLAS had."""
     if n_jobs is None:
         n_jobs = joblib.parallel.get_active_backend()[1]
@@ -132,12 +114,13 @@ def side_by_side(
 
     The caller does whatever the pool has not begun. So it never waits for work that is itself
     waiting for a thread, and one piece of work may hand out more. If there is one item, and the
-    work ``is_algebra`` on matrices of that size, BLAS gets the threads.
+    work ``is_algebra`` on matrices of that size, BLAS gets its threads back, if the call has as many.
     """
     items = list(items)
     team = _team.get()
-    if is_algebra and len(items) == 1 and rows >= BLAS_ROWS and count() > 1:
-        with _blas().raised(count()):
+    if team and is_algebra and len(items) == 1 and rows >= BLAS_ROWS:
+        has_as_many = len(team.blas) == 1 and 1 < min(team.blas) <= count()
+        with _blas_at(min(team.blas)) if has_as_many else nullcontext():
             return [work(items[0])]
     if not team or team.size == 1 or len(items) < 2 or rows < FEWEST_ROWS:
         return list(map(work, items))
@@ -158,6 +141,7 @@ def _beside_others(work: Callable[[Item], Result], item: Item) -> Result:
     team = _team.get()
     token = _team.set(team and replace(team, is_busy=True))
     try:
-        return work(item)
+        with _blas_at(1):  # some libraries keep a limit for each thread
+            return work(item)
     finally:
         _team.reset(token)

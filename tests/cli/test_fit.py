@@ -11,6 +11,7 @@ import pytest
 
 from loocore import AutoSVR, datasets
 from loocore.cli import main
+from loocore.estimator import progress
 from loocore.estimator.kernels import NAMES
 from tests.cli.tables import QUICK, as_text, changed, runs, save, training, with_column
 
@@ -125,7 +126,15 @@ def test_warnings_are_plain_lines_and_are_in_the_json(run):
 def test_progress_is_shown_on_a_terminal_only(run, monkeypatch, terminal):
     save(ROWS)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    monkeypatch.setattr(progress, "DELAY", 0)
     assert bool(run(*FIT).err) == terminal
+
+
+def test_the_number_of_threads_is_saved_or_refused(run, refused):
+    save(ROWS)
+    run(*FIT, *QUICK, "--jobs", 3)
+    assert AutoSVR.load(FIT[-1]).n_jobs == 3
+    assert "n_jobs must be" in refused(*FIT, "--jobs", 0)
 
 
 def test_names_stay_text(run):

@@ -16,6 +16,7 @@ from tests.core.cases import (
     EXACT,
     TWIN,
     Case,
+    assert_close,
     assert_gradient,
     assert_slopes,
     classifications,
@@ -130,7 +131,12 @@ def test_the_gradient_holds_beside_a_coefficient_that_is_tiny_among_huge_ones():
 def test_with_no_tube_and_no_smoothing_it_is_the_leave_group_out_error(case, rng):
     fit, weights, groups = case.l2_svr(), some_weights(rng, case.l), some_groups(rng, case.l)
     errors = abs(leave_out(*fit, groups).predictions - case.y)
-    assert smoothed_span(*fit, weights, groups, 0.0).value == pytest.approx(weights @ errors, EXACT)
+    J = smoothed_span(*fit, weights, groups, 0.0)
+    assert J.value == pytest.approx(weights @ errors, EXACT)
+    quick = least_squares_loo(fit[0], weights, groups=groups)
+    assert_close(abs(quick.residuals), errors, EXACT)
+    assume(errors.min() > EXACT * errors.max())  # |r| has a kink at zero
+    assert_close(quick.W, J.W, TWIN)
 
 
 @given(regressions(most=25), scales(-4, 0))

@@ -106,7 +106,12 @@ def test_the_least_squares_evidence_is_the_density_of_the_contrasts(case):
 def test_no_other_scale_makes_the_contrasts_likelier(case, factor):
     covariance = covariance_and_moves(case)[0]
     best = ref.contrast_evidence(covariance, case.y)
-    assert best <= ref.contrast_evidence(factor * covariance, case.y) + EXACT
+    other = ref.contrast_evidence(factor * covariance, case.y)
+    assert best <= other + EXACT
+    problem, M = factorised(case)
+    s2 = factor * M.solve(case.y)[0] @ case.y / (case.l - 1)
+    rise = least_squares_evidence(problem, M, s2).value - least_squares_evidence(problem, M).value
+    assert_close(rise, other - best, EXACT, scale=case.l / min(factor, 1))
 
 
 @given(ridges)

@@ -283,11 +283,16 @@ def test_bad_groups_are_refused(groups, cause):
         leave_out(*FIVE_POINTS.l2_svr(), np.array(groups))
 
 
-def test_with_no_tube_only_the_rows_that_leave_are_solved_for(monkeypatch):
+def test_with_no_tube_groups_need_no_pivot_either(monkeypatch):
     rng = np.random.default_rng(0)
     problem = l2_svr(kernels.rbf(rng.normal(size=(40, 2)), 1.0), rng.normal(size=40), 10.0, 0.0)
-    sizes = []
-    dgesv = loo.lapack.dgesv
-    monkeypatch.setattr(loo.lapack, "dgesv", lambda A, b: sizes.append(len(A)) or dgesv(A, b))
-    leave_out(problem, solve(problem), np.arange(40) // 2)
-    assert sizes == [2] * 20
+    monkeypatch.delattr(loo, "_pivot")
+    assert leave_out(problem, solve(problem), np.arange(40) // 2).a.shape == (20, 40)
+
+
+def test_only_the_groups_that_are_asked_for_are_left_out():
+    fit = fitted(l2_svr(*scattered(), 10.0, 0.1))
+    rows = np.arange(len(fit[0].y))
+    some = leave_out(*fit, rows // 2, only=rows == 3).predictions
+    assert np.flatnonzero(np.isfinite(some)).tolist() == [2, 3]
+    assert some[2:4].tolist() == leave_out(*fit, rows // 2).predictions[2:4].tolist()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from loocore import AutoSVR, datasets
-from tests.estimator.data import X, X_test, base, close, rmse, y, y_test
+from tests.estimator.data import X, X_test, close, rmse, y, y_test
 
 
 def weights(svr):
@@ -84,8 +84,3 @@ def test_one_very_precise_row_does_no_harm():
         covered.append(np.mean((lower <= target[200:]) & (target[200:] <= upper)))
     assert np.mean(ratios) < 1.02  # two standard errors of this mean
     assert np.mean(covered) > 0.87
-
-
-def test_the_progress_bar_shows_each_machine(capsys):
-    svr = AutoSVR(verbose=True).fit(*base(40))
-    assert f"{svr.evaluations_} steps" in capsys.readouterr().err

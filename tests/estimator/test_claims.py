@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegressionCV, RidgeCV
 from sklearn.model_selection import KFold, cross_val_predict
 
 from loocore import AutoSVC, AutoSVR, FitDisplay, datasets
-from loocore.estimator import landmarks, size, stage
+from loocore.estimator import landmarks, refitting, size, stage
 from loocore.estimator.objective import TuningObjective
 from tests.estimator.data import X, X_test, base, close, rmse, y, y_test
 
@@ -244,6 +244,29 @@ def test_the_folds_stay_within_the_budget(monkeypatch, seconds, has_folds):
     assert now[0] <= seconds
 
 
-def test_the_folds_show_their_progress(capsys):
-    AutoSVR(machines=1, verbose=True).fit(X[:20], y[:20]).summary()
-    assert "Cross-validation: 100%" in capsys.readouterr().err
+@pytest.mark.parametrize("estimator", [AutoSVR, AutoSVC])
+def test_a_rows_own_target_has_no_part_in_its_cross_validated_prediction(monkeypatch, estimator):
+    monkeypatch.setattr(refitting, "deal", lambda data, *_: np.arange(len(data.y)) % 5)
+    targets = np.exp(y[:40]) if estimator is AutoSVR else 1.0 * (y[:40] > 0.5)
+    moved = targets.copy()
+    moved[7] = targets.min() / 2 if estimator is AutoSVR else 1 - targets[7]
+    first, second = (
+        estimator().fit(X[:40], own).state_.cross_validated() for own in (targets, moved)
+    )
+    assert first[7] == pytest.approx(second[7], rel=1e-7)
+    assert abs(first - second)[2::5].max() > 1e-4  # the rest of its fold did learn from it
+
+
+def test_fresh_rows_that_agree_with_old_ones_by_chance_are_no_training_rows():
+    rng = np.random.default_rng(0)
+    levels = rng.integers(0, 3, (200, 3)).astype(float)
+    labels = 1.0 * (levels.sum(axis=1) + rng.normal(0, 0.5, 200) > 3.5)
+    state = AutoSVC(machines=1).fit(levels[:100], labels[:100]).state_
+    assert not state.is_training_row(levels[100:], labels[100:, None]).any()
+    assert state.is_training_row(levels, labels[:, None]).sum() == 100
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_a_few_training_rows_among_fresh_ones_are_known_if_chance_makes_no_copies(copies):
+    state = AutoSVR(machines=1).fit(np.tile(X[:40], (copies, 1)), np.tile(y[:40], copies)).state_
+    assert state.is_training_row(X[37:90], y[37:90, None]).sum() == 3

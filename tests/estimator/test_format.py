@@ -19,6 +19,15 @@ RUNS = datasets.reaction(40)
 YIELD = RUNS.pop("yield")
 ROWS = X[:40]
 GRADES = pd.qcut(y[:40], 3, labels=list("abc"))
+DAYS = pd.Timestamp("2020-01-01") + pd.to_timedelta((100 * ROWS[:, 0]).round(), unit="D")
+CALENDAR = pd.DataFrame(
+    {
+        "day": DAYS,
+        "logged": DAYS[::-1].tz_localize("UTC"),
+        "took": pd.to_timedelta((60 * ROWS[:, 1] + 200).round(), unit="min"),
+        "dry": ROWS[:, 2] > 0,
+    }
+)
 #: For each kind of model: the estimator, X, y and what else ``fit`` takes
 KINDS = {
     "blend": (AutoSVR(), RUNS, np.exp(YIELD / 25), {}),
@@ -41,6 +50,12 @@ KINDS_3 = KINDS | {
         {},
     ),
     "spectra": (AutoSVR(), *datasets.spectra(20, seed=0, outliers=0), {}),
+    "tube": (AutoSVR(epsilon=0.1, n_jobs=2), ROWS, y[:40], {}),
+    "single": (AutoSVR(machines=1), ROWS, y[:40], {}),
+    "calendar": (AutoSVR(), CALENDAR, y[:40], {}),
+    "blended_classes": (AutoSVC(), ROWS, GRADES.as_unordered(), {}),
+    "small_classes": (AutoSVC(max_support=8), ROWS, y[:40] > 0.5, {}),
+    "large_classes": (AutoSVC(), X[:80], y[:80] > 0.5, {}),
 }
 FROZEN = [(FOLDER, kind) for kind in KINDS] + [(FOLDER_3, kind) for kind in KINDS_3]
 

@@ -236,10 +236,3 @@ def test_a_kernel_near_the_identity_is_not_called_converged():
 def test_an_empty_model_is_named():
     with pytest.warns(UserWarning, match="no support vectors"):
         AutoSVR(epsilon=100).fit(X[:30], y[:30])
-
-
-def test_only_verbose_shows_progress(capsys):
-    AutoSVR().fit(X[:30], y[:30])
-    assert capsys.readouterr() == ("", "")
-    AutoSVR(verbose=True).fit(X[:30], y[:30])
-    assert "left-out MAE" in capsys.readouterr().err

@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy.optimize import minimize_scalar
 
 from loocore import AutoSVC, AutoSVR
 from loocore import reference as ref
 from loocore.core import kernels as core
 from loocore.datasets import friedman
-from loocore.estimator import blending, kernels, landmarks, refitting, selection
+from loocore.estimator import blending, exact, kernels, landmarks, refitting, selection
 from loocore.estimator.data import Data
 from loocore.estimator.machine import Machine
 from loocore.estimator.objective import TuningObjective
@@ -143,6 +144,38 @@ def test_each_machines_gradient_agrees_with_finite_differences(name, by_evidence
     objective = objective_of(name, by_evidence)
     theta = rng.uniform(-1, 1, objective.space.size)
     point = objective(theta)
+    a = abs(point.state.a)
+    assume(by_evidence or a.min() > 1e-3 * a.max())  # |r| has a kink at zero
+    slopes = central_differences(lambda moved: objective(moved).value, theta)
+    assert_close(point.gradient, slopes, DIFFERENCE)
+
+
+@pytest.mark.parametrize("by_evidence", [False, True])
+@seldom
+@given(generators)
+def test_in_blocks_the_objective_is_that_of_the_blocks_own_fits(by_evidence, rng):
+    whole = objective_of("steps", by_evidence)
+    data, space = whole.data, whole.space
+    blocks = [np.sort(rows) for rows in np.array_split(rng.permutation(ROWS), 2)]
+    objective = TuningObjective(data, space, by_evidence, blocks)
+    theta = rng.uniform(-1, 1, space.size)
+    point = objective(theta)
+    for rows in blocks:
+        left_out = exact.fit(data.take(rows), space.machine(theta)).left_out
+        assert_close(point.state.residuals[rows], data.y[rows] - left_out, EXACT)
+    if by_evidence:  # with one scale for both, up to a constant
+
+        def twin(at):
+            H, y = covariance(whole, at), data.y
+
+            def both(ln_s2):
+                parts = [(np.exp(ln_s2) * H[np.ix_(rows, rows)], y[rows]) for rows in blocks]
+                return sum(ref.contrast_evidence(*part) for part in parts)
+
+            return (minimize_scalar(both).fun + at @ (at / space.variance) / 2) / ROWS
+
+        rise = point.value - objective(0 * theta).value
+        assert_close(rise, twin(theta) - twin(0 * theta), TWIN, scale=1)
     a = abs(point.state.a)
     assume(by_evidence or a.min() > 1e-3 * a.max())  # |r| has a kink at zero
     slopes = central_differences(lambda moved: objective(moved).value, theta)
