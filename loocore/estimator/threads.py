@@ -114,7 +114,7 @@ def side_by_side(
 
     The caller does whatever the pool has not begun. So it never waits for work that is itself
     waiting for a thread, and one piece of work may hand out more. If there is one item, and the
-    work ``is_algebra`` on matrices of that size, BLAS gets its threads back, if the call has as many.
+    work ``is_algebra`` on matrices of that size, BLAS gets its threads back.
     """
     items = list(items)
     team = _team.get()

@@ -78,7 +78,7 @@ def test_every_door_gives_one_answer(tmp_path_factory, kinds, targets, missing, 
 
     with contextlib.chdir(tmp_path_factory.mktemp("doors")):
         table[:ROWS].to_csv("runs.csv", index=False)
-        table[ROWS:][kinds].to_csv("new.csv", index=False)
+        table[ROWS:][kinds].to_csv("new.csv", index_label="run")  # a line of empty cells is no row
         options = ["--gap=-999", "--gap=unknown", "--below-limit=half", "-C10", "--sigma2=9"]
         options += [f"--target={name}" for name in targets] + [f"--use={kind}" for kind in kinds]
         command(
