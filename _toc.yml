@@ -44,6 +44,7 @@ parts:
       - file: book/beyond/l1
       - file: book/beyond/kinks
       - file: book/beyond/benchmark
+      - file: book/beyond/speed
       - file: book/beyond/large
   - caption: Use it
     chapters:

@@ -4,7 +4,7 @@ A row is one piece of work on one table, and holds every method's time from one 
 played no part in choosing the defaults. Run it alone, on an idle machine: ``make bench`` does.
 """
 
-__all__ = ["TARGETS", "gains", "run", "tasks"]
+__all__ = ["TARGETS", "gains", "run", "seconds", "tasks"]
 
 import json
 import os
@@ -14,6 +14,7 @@ import sys
 import numpy as np
 import pandas as pd
 
+from loocore.studies.benchmarks.trial import WORKING
 from loocore.studies.runner import Checkpoint, Row
 
 _SHORT = ("grid_stability", "bike_days", "r_wage1", "r_noxemissions")
@@ -55,7 +56,12 @@ def run(task: Row, checkpoint: Checkpoint) -> Row:
     return dict(json.loads(subprocess.check_output(command, env=unlimited)))
 
 
+def seconds(runs: pd.DataFrame, method: str = WORKING) -> pd.Series:
+    """Return a method's time for each work and number of rows: a geometric mean over the tables."""
+    logarithms = np.log(runs.set_index(["work", "rows"])[method])
+    return np.exp(logarithms.groupby(["work", "rows"]).mean())
+
+
 def gains(runs: pd.DataFrame, other: str) -> pd.Series:
-    """Return how many times as fast as another method we are: a geometric mean over the tables."""
-    ratios = np.log(runs[other] / runs["loocore"])
-    return np.exp(ratios.groupby([runs["work"], runs["rows"]], sort=False).mean())
+    """Return how many times as fast as another method we are."""
+    return seconds(runs, other) / seconds(runs)

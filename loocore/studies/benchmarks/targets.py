@@ -13,7 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from loocore.studies import read
+from loocore.studies.benchmarks import speed
 from loocore.studies.benchmarks.scores import compare
+from loocore.studies.benchmarks.trial import BASELINE
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,16 @@ def _paper() -> Iterator[Target]:
     mse = read("methods").query("method == 'msp'").groupby("dataset").mse.mean()
     yield Target("MSP's mean test MSE on housing", mse["housing"], most=10)
     yield Target("MSP's mean test MSE on mpg", mse["mpg"], most=7.6)
+
+
+def _speed() -> Iterator[Target]:
+    runs = read("speed")
+    gains = speed.gains(runs, BASELINE)
+    for (work, rows), least in speed.TARGETS.items():
+        yield Target(f"{work}, {rows:,}: times as fast as {BASELINE}", gains[work, rows], least)
+    yield Target("one machine: times as fast as the grid", speed.gains(runs, "grid").max(), 100)
+    slowest = 1 / speed.gains(runs, "one thread").min()
+    yield Target("default threads: time over one thread's, at worst", slowest, most=1.05)
 
 
 def _overhead() -> Iterator[Target]:
@@ -89,7 +101,7 @@ def report(targets: Iterable[Target]) -> None:
 
 
 def _every() -> Iterator[Target]:
-    for part in (_paper, _overhead, _small, _large):
+    for part in (_paper, _speed, _overhead, _small, _large):
         try:
             yield from part()
         except ValueError as missing:  # rows that are not stored end one part, and not the report
