@@ -371,4 +371,4 @@ class Base(Explaining, BaseEstimator):
     @property
     def approximate_(self) -> bool:
         """Whether the fit used landmarks."""
-        return self._state.models[0].is_approximate
+        return self._state.models[0].has_landmarks

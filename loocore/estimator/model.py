@@ -4,6 +4,7 @@ __all__ = ["History", "Model"]
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import isclose
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Model:
     """A predictor, with the rows that are its centres and the left-out predictions of all rows."""
 
     predictor: Predictor
-    centres: Data  #: All rows of positive weight, or the landmarks
+    centres: Data  #: All rows of positive weight; the same with equal ones pooled; or landmarks
     y: Array  #: Every training target
     weights: Array
     groups: Indices
@@ -38,7 +39,7 @@ class Model:
     left_out_scores: Scores
     group_count: int
     signs_kept: float  #: The share of left-out models that meet Theorem 2's assumption
-    is_approximate: bool  #: Whether the centres are landmarks
+    is_approximate: bool  #: Whether there are fewer centres than such rows
     history: History
     # For each row that counts, what landmarks alone could not tell later. Otherwise None.
     baseline: Array | None = None  #: The simple model's cross-validated predictions, in rows
@@ -54,6 +55,11 @@ class Model:
         """The training rows of positive weight, with no features."""
         counts = self.weights > 0
         return Data(np.empty((len(self.y), 0)), self.y, self.weights, self.groups).take(counts)
+
+    @property
+    def has_landmarks(self) -> bool:
+        """Whether the centres leave out some of the weight, as pooled rows do not."""
+        return self.is_approximate and not isclose(self.centres.weights.sum(), self.weights.sum())
 
     @property
     def is_limited(self) -> bool:

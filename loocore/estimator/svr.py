@@ -70,7 +70,7 @@ class AutoSVR(Regression, MultiOutputMixin, RegressorMixin, Suggesting, Base):
         The RMSE of a new run at a setting that training has, while ``expected_rmse_`` is that at a
         new setting. In a design with so few levels that new rows must repeat old ones, both are
         the former. None (NaN, among several targets) without repeats, for a precomputed kernel,
-        or if ``approximate_``.
+        or beyond 4,000 rows.
     baseline_rmse_ : float
         The RMSE to expect of ridge regression, to set beside ours. NaN with a precomputed kernel.
     pure_error_ : float or None

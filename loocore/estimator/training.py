@@ -151,7 +151,8 @@ def train_once(
     is_positive = settings.is_automatic and counted.y.min() >= 0 and is_skewed(counted)
     bounds = settings.bounds or (0.0 if is_positive else -np.inf, np.inf)
     left_out = blend.left_out.clip(*bounds)
-    centres = data.take(places)
+    is_pooled = is_exact and len(places) < len(counted.y)
+    centres = (repeats.pooled(data) if is_pooled else data).take(places)
     history = History(
         stop_reason=search.stop_reason,
         stages=search.monitor.stages,

@@ -109,6 +109,8 @@ def test_copies_do_not_push_a_table_onto_landmarks(monkeypatch):
     errors = [rmse(svr.predict(X[200:]), y[200:]) for svr in (as_given, by_hand)]
     assert errors[0] == pytest.approx(errors[1], rel=0.02)
     assert as_given.n_support_ == 380
+    assert not as_given.approximate_
+    assert "landmarks" not in as_given.summary()
     assert np.isfinite(as_given.predict_interval(X[:5])).all()
 
 

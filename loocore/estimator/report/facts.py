@@ -299,7 +299,7 @@ def _facts(
         sigma2={label: width for label, width in widths if np.isfinite(width)},
         support=_support(models),
         cost_of_limit=_cost_of_limit(assessments),
-        is_approximate=first.is_approximate,
+        is_approximate=first.has_landmarks,
         stop_reason=_stop_reason(models),
         evaluations=sum(len(model.history.errors) for model in models),
         relevance=None if shares is None else _largest_first(zip(labels, shares.tolist())),
