@@ -46,6 +46,12 @@ def _olympus(data: Path, config: Path) -> pd.DataFrame:
     return pd.read_csv(data, names=[column["name"] for column in columns])
 
 
+def _stacked(*paths: Path, column: str, levels: Sequence[str], sep: str) -> pd.DataFrame:
+    """Set CSV files one under another. A new column has a level for each file."""
+    parts = zip(paths, levels, strict=True)
+    return pd.concat(pd.read_csv(path, sep=sep).assign(**{column: level}) for path, level in parts)
+
+
 def _rdatasets(path: Path) -> pd.DataFrame:
     return pd.read_pickle(path, compression="xz").drop(columns="rownames")
 
@@ -81,4 +87,5 @@ _READERS: dict[str, Callable[..., pd.DataFrame]] = {
     "olympus": _olympus,
     "r": _r,
     "rdatasets": _rdatasets,
+    "stacked": _stacked,
 }

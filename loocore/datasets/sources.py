@@ -9,6 +9,7 @@ from importlib import resources
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import pooch
 
@@ -79,7 +80,7 @@ def _downloaded(path: str, sha256: str) -> Path:
 
 def _address(path: str) -> str:
     (folder,) = (folder for folder in _ADDRESSES if path.startswith(folder))
-    return _ADDRESSES[folder] + path.removeprefix(folder)
+    return _ADDRESSES[folder] + quote(path.removeprefix(folder))
 
 
 def _installed(package: str, path: str, sha256: str) -> Path:

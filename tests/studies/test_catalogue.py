@@ -6,10 +6,8 @@ import pandas as pd
 import pytest
 
 from loocore import datasets
-from loocore.studies.benchmarks import catalogue, peers
+from loocore.studies.benchmarks import catalogue, moleculeace, peers, tabarena
 from loocore.studies.benchmarks.catalogue import CATALOGUE
-
-CHOOSE = [name for name, table in CATALOGUE.items() if table.use == "choose"]
 
 
 @pytest.fixture
@@ -26,8 +24,8 @@ def repeated(monkeypatch):
     return lambda rows: set(zip(rows.astype(int) % 50, rows < 350))
 
 
-@pytest.mark.parametrize("name", CHOOSE)
-def test_a_table_for_choosing_is_as_catalogued(name):
+@pytest.mark.parametrize("name", CATALOGUE)
+def test_a_table_is_as_catalogued(name):
     if not datasets.is_cached(name):
         pytest.skip(f"{name} is not in the data cache")
     table = CATALOGUE[name]
@@ -40,8 +38,9 @@ def test_a_table_for_choosing_is_as_catalogued(name):
     assert y.notna().all()
 
 
-def test_every_source_is_catalogued_but_those_of_tabarena():
-    assert {*CATALOGUE, "diabetes", "credit.g"} == {"add10", *datasets.SOURCES}
+def test_every_source_is_in_one_benchmark():
+    listed = [*CATALOGUE, *tabarena.FOLDS, *moleculeace.SETS]
+    assert sorted(listed) == sorted(["add10", *datasets.SOURCES])
 
 
 def test_no_family_has_two_uses():

@@ -2,7 +2,7 @@
 
 ``catalogue.csv`` lists them. Those whose ``use`` is ``untouched`` judge the defaults once these are
 frozen, and must not be used to choose one. Tables of one ``family`` are kin, and count once in a
-mean. diabetes and credit.g are not listed, because they belong to TabArena, on which we are judged.
+mean. The sets of TabArena and MoleculeACE are not listed: they have splits of their own.
 """
 
 __all__ = ["CATALOGUE", "SPLITS", "Table", "load", "settings", "split"]
