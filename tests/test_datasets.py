@@ -96,9 +96,7 @@ def test_every_download_has_an_address_at_a_fixed_commit():
         assert re.match(r"https://[^/]+/[^/]+/[^/]+/[0-9a-f]{40}/\w", sources._address(path))
 
 
-@pytest.mark.parametrize(
-    "name", datasets.TWO_CLASSES + datasets.UNTOUCHED_CLASSES + datasets.MORE_CLASSES
-)
+@pytest.mark.parametrize("name", datasets.TWO_CLASSES + datasets.MORE_CLASSES)
 def test_a_set_has_as_many_classes_as_its_list_says(name):
     _, y = load_or_skip(name, datasets.table)
     assert (len(y.cat.categories) > 2) == (name in datasets.MORE_CLASSES)

@@ -17,8 +17,9 @@ def text(name):
 
 
 def test_the_figures_are_those_of_the_stored_rows():
-    printed = re.search(r"<!-- Printed by: (.*?) -->(.*?)<!-- End", text("README.md"), re.S)
-    assert printed[2].strip() == headline.markdown(), f"Paste in what this prints: {printed[1]}"
+    printed = re.findall(r"<!-- Printed by: (.*?) -->(.*?)<!-- End", text("README.md"), re.S)
+    found = "\n\n".join(part.strip() for _, part in printed)
+    assert found == headline.markdown(), f"Paste in what this prints: {printed[0][0]}"
 
 
 def test_the_limit_of_an_exact_fit_is_the_real_one():

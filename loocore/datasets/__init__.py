@@ -15,8 +15,6 @@ __all__ = [
     "REGRESSION",
     "SOURCES",
     "TWO_CLASSES",
-    "UNTOUCHED",
-    "UNTOUCHED_CLASSES",
     "Source",
     "fetch",
     "friedman",
@@ -77,20 +75,6 @@ REGRESSION = (
     "visualizing_galaxy",
     "wind",
 )
-#: The regression sets that judged release 0.2.0. They may now be used to choose a default.
-UNTOUCHED = (
-    "2dplanes",
-    "bank32nh",
-    "auto93",
-    "cleveland",
-    "lowbwt",
-    "pbc",
-    "pharynx",
-    "pollution",
-    "cloud",
-    "rmftsa_ladata",
-    "pollen",
-)
 #: The two-class sets on which the defaults of release 0.2.0 were chosen.
 TWO_CLASSES = (
     *CLASSIFICATION,
@@ -103,8 +87,6 @@ TWO_CLASSES = (
     "kr.vs.kp",
     "column2C",
 )
-#: The two-class sets that judged release 0.2.0.
-UNTOUCHED_CLASSES = ("credit.g", "ionosphere", "vote", "sick")
 #: Sets with more than two classes.
 MORE_CLASSES = ("vehicle", "glass", "segment", "ecoli")
 

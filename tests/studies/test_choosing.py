@@ -23,14 +23,15 @@ def measured(tasks, **columns):
 
 
 def missed(runs):
-    return [target.name.strip() for target in standing.targets(runs) if not target.is_met]
+    return [target.name for target in standing.targets(runs) if not target.is_met]
 
 
-def test_only_peers_are_listed_on_the_untouched_tables():
+def test_the_untouched_tables_judge_and_the_others_choose():
     untouched = {name for name, table in CATALOGUE.items() if table.use == "untouched"}
     assert set(JUDGING["dataset"]) == untouched
     assert set(CHOOSING["dataset"]) == set(CATALOGUE) - untouched
-    assert set(JUDGING["method"]) == {"ridge", "pls", "trees", "catboost", "grid", "gp", "logistic"}
+    splits = JUDGING.groupby(["dataset", "size", "split"])["method"].agg(set)
+    assert all(methods > {trial.WORKING, "catboost", "grid"} for methods in splits)
 
 
 @pytest.mark.parametrize(
@@ -81,6 +82,12 @@ def test_kin_count_once():
     runs.loc[(runs["method"] == trial.WORKING) & (runs["dataset"] == "prostate"), "mse"] = 4
     ratios = standing.by_table(runs, trial.WORKING, "ridge", "mse")
     assert standing.over_families(ratios) == pytest.approx(2)
+
+
+def test_claims_are_pooled_over_splits_as_squares():
+    runs = measured(CHOOSING.query("dataset == 'prostate' and split < 2"), expected_rmse=2**0.5)
+    runs.loc[runs["split"] == 1, "mse"] = 3
+    assert standing.claimed_over_true(runs).to_numpy() == pytest.approx([1, 1])
 
 
 def test_methods_are_compared_on_the_splits_that_both_have():

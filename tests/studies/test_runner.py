@@ -122,9 +122,9 @@ def test_two_runners_write_one_study_at_once(tmp_path):
     [
         (["ablaton"], "no study called 'ablaton'. Choose from ablation, "),
         (["peers"], "no study called 'peers'"),
-        (["untouched", "--only", "method"], "expected COLUMN=V1,V2"),
-        (["untouched", "--only", "set=mpg"], "no task has a column 'set'. Choose from dataset"),
-        (["untouched", "--only", "split=0,99"], "no task has split=99"),
+        (["l1", "--only", "method"], "expected COLUMN=V1,V2"),
+        (["l1", "--only", "set=mpg"], "no task has a column 'set'. Choose from dataset"),
+        (["l1", "--only", "split=0,99"], "no task has split=99"),
     ],
 )
 def test_a_mistyped_command_is_refused_before_any_work(tmp_path, capsys, arguments, message):

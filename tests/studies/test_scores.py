@@ -1,9 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
-from loocore.studies.benchmarks.scores import Ratios, claimed_over_true, compare, over_best
+from loocore.studies.benchmarks.scores import Ratios, compare
 from loocore.studies.benchmarks.targets import Target, report
 
 RUNS = pd.DataFrame(
@@ -13,7 +12,6 @@ RUNS = pd.DataFrame(
         ("a", 0, "grid", 4.0),
         ("a", 1, "grid", 4.0),
         ("a", 2, "grid", 100.0),
-        ("a", 0, "gp", 0.25),
         ("b", 0, "autosvr", 2.0),
         ("b", 0, "grid", 1.0),
     ],
@@ -36,19 +34,18 @@ def test_a_method_without_rows_is_named():
         compare(RUNS, "autosvr", "catboost")
 
 
-def test_the_best_peer_is_chosen_for_each_set_among_those_that_ran():
-    assert over_best(RUNS, "autosvr", ["grid", "gp"]).by_set.to_dict() == {"a": 4, "b": 2}
+def test_the_interval_over_sets_holds_the_true_mean_19_times_in_20():
+    trials = 400
+    skewed = 3 - np.random.default_rng(0).gamma(3, size=(trials, 12))  # whose mean is 0
+    intervals = np.array([Ratios(pd.Series(np.exp(sample))).interval for sample in skewed])
+    held = np.mean((intervals[:, 0] < 1) & (1 < intervals[:, 1]))
+    assert held == pytest.approx(0.95, abs=3 * np.sqrt(0.95 * 0.05 / trials))
 
 
-def test_claims_are_pooled_over_splits_as_squares():
-    ratios = claimed_over_true(RUNS.assign(expected_rmse=2**0.5))
-    assert ratios.by_set.to_numpy() == pytest.approx([1, 1])
-
-
-def test_the_interval_over_sets_is_students():
-    logarithms = np.random.default_rng(0).normal(size=7)
-    expected = np.exp(stats.ttest_1samp(logarithms, 0).confidence_interval(0.95))
-    assert Ratios(pd.Series(np.exp(logarithms))).interval == pytest.approx(expected)
+def test_the_interval_leans_towards_the_long_tail():
+    ratios = Ratios(pd.Series([0.3, 0.7, *np.linspace(0.9, 1.1, 10)]))
+    low, high = ratios.interval
+    assert ratios.mean / low > 1.2 * high / ratios.mean
 
 
 @pytest.mark.parametrize(("measured", "word"), [(2.0, "MISSED"), (np.nan, "NOT MEASURED")])

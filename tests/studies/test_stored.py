@@ -5,14 +5,12 @@ from importlib import import_module
 import pytest
 
 from loocore import datasets, studies
-from loocore.studies.benchmarks import untouched, untouched_classes
 from loocore.studies.runner import Checkpoint
 
 FIRST = {"dataset": "add10", "split": 0}
 PROSTATE = {"dataset": "prostate", "size": 50, "split": 3}
 WORKING = {"task": "regression", "by": "setting", "method": "loocore"}
 CLASSIFYING = WORKING | {"task": "classes"}
-LOWBWT = {"dataset": "lowbwt", "split": 0, "size": 400}
 HEART = {"dataset": "heart", "split": 0}
 ROWS = [
     ("ablation", PROSTATE, "without reweighting"),
@@ -20,7 +18,8 @@ ROWS = [
     ("choosing", {"dataset": "glass", "size": 100, "split": 0} | CLASSIFYING, "brier"),
     ("routes", {"dataset": "heart", "split": 3}, "span"),
     ("routes", {"dataset": "vehicle", "split": 3}, "pairs"),
-    *(("untouched", LOWBWT | {"method": name}, "mse") for name in ("autosvr", "ridge")),
+    ("judging", {"dataset": "r_milk", "size": 50, "split": 0} | WORKING, "mse"),
+    ("tabarena", {"dataset": "transfusion"}, "error"),
     ("kinks", FIRST | {"criterion": "msp", "optimiser": "l_bfgs_b"}, "value"),
     ("kinks", FIRST | {"criterion": "widths", "optimiser": "descend"}, "mse"),
     ("l1", FIRST | {"targets": "spoilt", "method": "l1"}, "mse"),
@@ -41,8 +40,7 @@ def test_a_stored_row_is_not_stale(name, task, column):
     assert study.run(task, Checkpoint())[column] == pytest.approx(stored[column], rel=1e-3)
 
 
-@pytest.mark.parametrize("study", [untouched, untouched_classes])
-def test_the_headline_rests_on_every_untouched_row_and_no_other(study):
-    tasks = study.tasks()
-    stored = studies.read(study.__name__.rpartition(".")[2])
-    assert stored[list(tasks[0])].to_dict("records") == tasks
+@pytest.mark.parametrize("name", ["judging", "moleculeace", "tabarena"])
+def test_the_headline_rests_on_every_listed_row_and_no_other(name):
+    tasks = import_module(f"loocore.studies.benchmarks.{name}").tasks()
+    assert studies.read(name)[list(tasks[0])].to_dict("records") == tasks

@@ -1,7 +1,7 @@
-"""Every peer on the untouched tables, which judge the defaults.
+"""Our defaults and every peer on the untouched tables, which judge those defaults.
 
-The peers may run at any time. Our own rows are not listed, so that no command runs them by
-accident: they are to be added, and run once, when the defaults are frozen.
+Our rows are made only once the defaults are frozen. A table that has led to a change in them is no
+longer untouched, and belongs among those for choosing.
 """
 
 __all__ = ["run", "tasks"]
@@ -10,16 +10,18 @@ from loocore.studies.benchmarks import catalogue, peers, trial
 from loocore.studies.benchmarks.trial import run
 from loocore.studies.runner import Row
 
+_SPLITS = 2  # the peers are slow, and the intervals owe more to the tables than to their splits
 _GP_FEATURES = 40  # at most: with more, a Gaussian process takes minutes
 
 
 def tasks() -> list[Row]:
-    """List the rows, split by split."""
+    """List the rows, split by split. No test row repeats the inputs of a training row."""
     rows = [
         row
         for table in catalogue.CATALOGUE.values()
         if table.use == "untouched"
-        for row in trial.rows_for(table, _peers(table))
+        for row in trial.rows_for(table, [trial.WORKING, *_peers(table)])
+        if row["by"] == "setting" and row["split"] < _SPLITS
     ]
     return sorted(rows, key=lambda row: row["split"])
 

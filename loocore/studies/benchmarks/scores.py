@@ -1,20 +1,19 @@
 """Sum up stored rows. The unit is the set: its splits overlap, so they are averaged first."""
 
-__all__ = ["Ratios", "claimed_over_true", "compare", "over_best"]
+__all__ = ["Ratios", "compare"]
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-_CONFIDENCE = 0.95
+_TAILS = [0.025, 0.975]  # the quantiles that bound a 95% interval
+_RESAMPLES = 20_000  # enough to settle the ends of an interval to about two decimals
 
 
 @dataclass(frozen=True)
 class Ratios:
-    """A ratio for each set."""
+    """A ratio for each set, or for each family of sets."""
 
     by_set: pd.Series
 
@@ -30,9 +29,19 @@ class Ratios:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Student's 95% interval for that mean, if the sets were a random sample of sets."""
-        half = stats.t.ppf((1 + _CONFIDENCE) / 2, self.sets - 1) * self._logarithms.sem()
-        return float(self.mean / np.exp(half)), float(self.mean * np.exp(half))
+        """A 95% interval for that mean, if the sets were a random sample of sets.
+
+        It is the studentised bootstrap's, on the logarithms. These are often skewed, and few: with
+        under five sets, or few that differ, it may be unbounded.
+        """
+        logarithms = self._logarithms.to_numpy()
+        centre = logarithms.mean()
+        resamples = np.random.default_rng(0).choice(logarithms, (_RESAMPLES, self.sets))
+        with np.errstate(divide="ignore", over="ignore"):  # a resample may be one set throughout
+            pivots = (resamples.mean(axis=1) - centre) / resamples.std(axis=1)
+            ends = np.quantile(pivots, _TAILS, method="nearest")
+            high, low = np.exp(centre - ends * logarithms.std())
+        return float(low), float(high)
 
     @property
     def median(self) -> float:
@@ -62,16 +71,3 @@ def compare(runs: pd.DataFrame, method: str, other: str, column: str = "mse") ->
         raise ValueError(f"No split has stored rows of both {method} and {other}.")
     means = both.groupby("dataset").mean()
     return Ratios(means[method] / means[other])
-
-
-def over_best(runs: pd.DataFrame, method: str, others: Sequence[str]) -> Ratios:
-    """Return a method's MSE over that of whichever other did best on each set."""
-    ratios = pd.DataFrame({other: compare(runs, method, other).by_set for other in others})
-    return Ratios(ratios.max(axis=1))
-
-
-def claimed_over_true(runs: pd.DataFrame, claim: str = "expected_rmse") -> Ratios:
-    """Return the RMSE that ``AutoSVR`` claimed over that on the test rows, pooling the splits."""
-    ours = runs[runs["method"] == "autosvr"]
-    squares = ours.assign(claimed=ours[claim] ** 2).groupby("dataset")[["claimed", "mse"]].mean()
-    return Ratios((squares["claimed"] / squares["mse"]) ** 0.5)

@@ -1,137 +1,176 @@
-"""The headline: errors on the untouched sets, and times from the study of speed.
+"""The headline: our defaults on TabArena, on MoleculeACE and on the untouched tables.
 
-``python -m loocore.studies.figures.headline book/_static/peers.png`` redraws the README's figure,
-and prints its table.
+``python -m loocore.studies.figures.headline`` redraws the README's figure, and prints its text.
 """
 
-__all__ = ["NAMES", "PEERS", "against_peers", "figures", "markdown"]
+__all__ = ["CAPTION", "NAMES", "against_peers", "boards", "figure", "findings", "markdown", "ranks"]
 
-import sys
-
+import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MultipleLocator
 
 from loocore.studies import read
-from loocore.studies.benchmarks.scores import claimed_over_true, compare
+from loocore.studies.benchmarks import leaderboards, standing
+from loocore.studies.benchmarks.leaderboards import Leaderboard
+from loocore.studies.benchmarks.scores import Ratios
+from loocore.studies.benchmarks.trial import WORKING
 from loocore.studies.figures import COLORS, panels
 
 NAMES = {
-    "autosvr": "AutoSVR",
-    "single": "one machine",
     "grid": "grid search",
-    "optuna": "Optuna",
     "gp": "Gaussian process",
-    "gpytorch": "GPyTorch",
     "catboost": "CatBoost",
-    "boosting": "boosting",
     "trees": "extra trees",
     "ridge": "ridge",
+    "pls": "PLS",
     "logistic": "logistic regression",
 }
-PEERS = ("grid", "gp", "catboost")  #: Those of the table
-# The offset, in points, and the alignment of each label that does not go to the right of its mark
-_LABELS = {
-    "autosvr": ((0, -14), "center"),
-    "single": ((-7, 0), "right"),
-    "trees": ((-7, 0), "right"),
-    "boosting": ((0, 10), "center"),
-    "grid": ((0, 10), "center"),
+# PLS is left to the chapter: it runs on one family of spectra, which gives no interval.
+_PEERS = {
+    "regression": ("grid", "gp", "catboost", "trees", "ridge"),
+    "classes": ("grid", "catboost", "logistic"),
 }
-_PARAGRAPH = """\
-On the grid's own kernel, our search alone has {rbf_over_grid:.2f} of the grid's MSE.
-Our richer model has {mse_over_rbf:.2f} of that, with an interval of {low_rbf:.2f} to \
-{high_rbf:.2f}.
-Plain ridge regression beats us on {losses_ridge} of the {sets} sets, though our mean MSE is \
-{mse_over_ridge:.2f} of its own.
-The RMSE that a model expects is {expected_over_test:.2f} of its test RMSE, \
-and its 90% intervals hold
-{coverage:.1%} of the test rows."""
+_PUBLISHED = "Published methods"
+_TITLES = {"regression": "Untouched: RMSE", "classes": "Untouched: Brier"}
+_TABPFN = "TA-TABPFN-3 (default)"
+_CATBOOST = "CAT (tuned + ensemble)"
+# The most of TabPFN-3's error that we set out to have, before any run
+_TARGETS = {"TabArena, regression": 1.04, "TabArena, classes": 1.045}
+CAPTION = """\
+Each grey stroke is a published method, and those to the right of the line beat us. **We ran none of
+them.** TabArena's splits are reconstructed, one for each set, and those sets influenced our design.
+We ran the peers on the untouched tables, with the tree ensembles at their defaults."""
+_PICTURE = "book/_static/peers.png"
 
 
-def figures() -> dict[str, float]:
-    """Return the headline's numbers.
-
-    For a peer such as ``gp``, ``mse_over_gp`` is the geometric mean of our test MSE over its own,
-    ``low_gp`` and ``high_gp`` are the ends of the 95% interval, and we lose on ``losses_gp`` sets.
-    The peer ``rbf`` is our own search, on the grid's kernel.
-    """
-    runs = read("untouched")
-    times = read("speed")
-    ours = runs[runs["method"] == "autosvr"]
-    found = {
-        "sets": ours["dataset"].nunique(),
-        "rbf_over_grid": compare(runs, "rbf", "grid").mean,
-        "faster_than_grid": compare(times, "grid", "autosvr", "cpu_seconds").mean,
-        "expected_over_test": claimed_over_true(runs).mean,
-        "coverage": float(ours["coverage"].mean()),
+def boards() -> dict[str, Leaderboard]:
+    """Return the three leaderboards, by name."""
+    return {
+        "TabArena, regression": leaderboards.tabarena(is_regression=True),
+        "TabArena, classes": leaderboards.tabarena(is_regression=False),
+        "MoleculeACE": leaderboards.moleculeace(),
     }
-    for peer in (*PEERS, "ridge", "rbf"):
-        error = compare(runs, "autosvr", peer)
-        found |= {
-            f"mse_over_{peer}": error.mean,
-            f"low_{peer}": error.interval[0],
-            f"high_{peer}": error.interval[1],
-            f"losses_{peer}": error.sets - error.wins,
-        }
-    return found
 
 
-def markdown() -> str:
-    """Return the README's table, and the paragraph under it."""
-    runs = read("untouched")
-    times = read("speed")
-    lines = [
-        "| Peer | Our test MSE over its own (95% interval) | Sets we win | Its time over ours |",
-        "|:--|--:|--:|--:|",
-    ]
-    for peer in PEERS:
-        name = NAMES[peer][0].upper() + NAMES[peer][1:]
-        error = compare(runs, "autosvr", peer)
-        gain = compare(times, peer, "autosvr", "cpu_seconds").mean
-        lines.append(f"| {name} | {error} | {error.wins} of {error.sets} | {gain:.1f} |")
-    return "\n".join([*lines, "", _PARAGRAPH.format(**figures())])
-
-
-def against_peers() -> Axes:
-    """Plot each method's time, over the default's, against its test error, over the grid's.
-
-    The Gaussian process skips some sets, so each method is placed by its ratio to the default.
-    """
-    runs = read("untouched")
-    times = read("speed")
-    ours = compare(runs, "autosvr", "grid").mean
-    points = {
-        method: (
-            compare(times, method, "autosvr", "cpu_seconds").mean,
-            ours * compare(runs, method, "autosvr").mean,
-        )
-        for method in ("autosvr", "single", *PEERS, "boosting", "trees", "ridge")
+def against_peers(task: str) -> dict[str, Ratios]:
+    """Return our RMSE, or Brier score, over each peer's on the families of untouched tables."""
+    runs = read("judging")
+    runs = runs[runs["task"] == task]
+    column, power = ("mse", 0.5) if task == "regression" else ("brier", 1)
+    return {
+        peer: standing.by_family(standing.by_table(runs, WORKING, peer, column) ** power)
+        for peer in _PEERS[task]
     }
-    ax: Axes = panels(height=3.3)
-    ax.axhline(1, color=COLORS["guide"], linewidth=0.6, zorder=0)
-    for method, point in points.items():
-        color = COLORS[method]
-        ax.plot(*point, "o", color=color, markersize=11 if method == "autosvr" else 7)
-        shift, side = _LABELS.get(method, ((7, 0), "left"))
-        ax.annotate(
-            NAMES[method],
-            point,
-            shift,
-            textcoords="offset points",
-            ha=side,
-            va="center",
-            color=color,
-        )
-    ax.set(xscale="log", yscale="log", xlabel="time to tune and fit, over AutoSVR's")
-    ax.set_ylabel("test MSE over the grid's")
+
+
+def ranks() -> str:
+    """Say where we stand among the published methods."""
+    numbers, classes, molecules = map(_place, boards().values())
+    return (
+        f"Among published methods the tool is **{numbers}** on TabArena's small regression sets,\n"
+        f"**{classes}** on those with classes, and **{molecules}** on MoleculeACE."
+    )
+
+
+def findings() -> str:
+    """Return the few lines that go under the figure, as Markdown."""
+    lines = [_on_tabarena(name, most) for name, most in _TARGETS.items()]
+    lines += [_on_moleculeace(), _on_untouched_tables()]
+    return "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
+
+
+def figure() -> Axes:
+    """Plot our error over each published method's, and over each peer's with its interval."""
+    ax: Axes = panels(height=4.0)
+    rows = [(_PUBLISHED, "our rank")]  # what stands to the left and to the right of each
+    for name, board in boards().items():
+        heights = np.full(len(board.ratios), len(rows))
+        ax.plot(board.ratios, heights, "|", color=COLORS["guide"], markersize=11, mew=0.7)
+        rows.append((name, _place(board)))
+    for task, title in _TITLES.items():
+        rows.append((title, "mean (95% interval)"))
+        for peer, ratios in against_peers(task).items():
+            ax.plot(ratios.interval, [len(rows)] * 2, color=COLORS["autosvr"])
+            ax.plot(ratios.mean, len(rows), "o", color=COLORS["autosvr"])
+            rows.append((NAMES[peer], str(ratios)))
+
+    ax.axvline(1, color=COLORS["loo"], linewidth=0.8)
+    ax.set(xscale="log", xlabel="our error over theirs: below 1 we win")
+    ax.xaxis.set_major_locator(MultipleLocator(0.2))
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
-    ax.yaxis.set_major_formatter("{x:g}")
     ax.minorticks_off()
-    ax.margins(0.14, 0.16)
+    _label(ax, rows)
     return ax
 
 
+def markdown() -> str:
+    """Return the README's text. Its first paragraph stands apart, in the opening."""
+    return "\n\n".join([ranks(), _picture(), CAPTION, findings()])
+
+
+def _picture() -> str:
+    """Return the README's tag for the figure, with the figure's numbers as its description."""
+    described = [f"{name}: {_place(board)}." for name, board in boards().items()]
+    for task, title in _TITLES.items():
+        peers = (f"{NAMES[peer]} {ratios}" for peer, ratios in against_peers(task).items())
+        described.append(f"{title}, ours over theirs: {', '.join(peers)}.")
+    return f'<img src="{_PICTURE}" width="480" alt="{" ".join(described)}">'
+
+
+def _label(ax: Axes, rows: list[tuple[str, str]]) -> None:
+    """Write each row's two labels beside it, from the top down, with the headings in bold."""
+    ax.set_ylim(len(rows) - 0.5, -0.5)
+    for side, words in zip((ax, ax.secondary_yaxis("right")), zip(*rows)):
+        side.set_yticks(range(len(rows)), words)
+        side.tick_params(axis="y", length=0)
+        side.spines[["left", "right"]].set_visible(False)
+    for label in ax.get_yticklabels():
+        if label.get_text() in (_PUBLISHED, *_TITLES.values()):
+            label.set_fontweight("bold")
+
+
+def _place(board: Leaderboard) -> str:
+    is_teen = 11 <= board.rank % 100 <= 13
+    ending = "th" if is_teen else {1: "st", 2: "nd", 3: "rd"}.get(board.rank % 10, "th")
+    return f"{board.rank}{ending} of {board.entries}"
+
+
+def _on_tabarena(name: str, most: float) -> str:
+    board = boards()[name]
+    ratio = board.over(_TABPFN).mean
+    outcome = "meets" if ratio <= most else "**misses**"
+    return (
+        f"**{name}.** Over {len(board.ours)} sets our error is {ratio:.3f} times TabPFN-3's, "
+        f"which {outcome} our target of {most}.\n"
+        f"It is {board.over(_CATBOOST).mean:.3f} times that of CatBoost, tuned and ensembled."
+    )
+
+
+def _on_moleculeace() -> str:
+    board = leaderboards.moleculeace()
+    best = board.ratios.index[0]
+    ratios = board.over(best)
+    return (
+        f"**MoleculeACE.** With the Tanimoto kernel our mean RMSE is {board.ours.mean():.3f}. The "
+        f"best published method, {best},\nhas {board.published.loc[best].mean():.3f}, and we beat "
+        f"it on {ratios.wins} of the {ratios.sets} sets."
+    )
+
+
+def _on_untouched_tables() -> str:
+    runs = read("judging")
+    tables = runs.groupby("task")["dataset"].nunique()
+    numbers = runs[runs["task"] == "regression"]
+    claimed = standing.over_families(standing.claimed_over_true(numbers))
+    coverage = standing.family_mean(standing.own_means(numbers, WORKING, numbers["coverage"]))
+    return (
+        f"**Untouched tables** played no part in the design: {tables['regression']} for regression "
+        f"and {tables['classes']} with classes, with up to {runs['rows'].max()} training rows.\n"
+        f"There the RMSE that a model expects is {claimed:.2f} of its test RMSE, and its 90% "
+        f"intervals hold {coverage:.1%} of the test rows."
+    )
+
+
 if __name__ == "__main__":
-    against_peers().figure.savefig(sys.argv[1], dpi=150)  # type: ignore[union-attr]
+    figure().figure.savefig(_PICTURE, dpi=200)  # type: ignore[union-attr]
     print(markdown())
