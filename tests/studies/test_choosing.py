@@ -31,7 +31,9 @@ def test_the_untouched_tables_judge_and_the_others_choose():
     assert set(JUDGING["dataset"]) == untouched
     assert set(CHOOSING["dataset"]) == set(CATALOGUE) - untouched
     splits = JUDGING.groupby(["dataset", "size", "split"])["method"].agg(set)
-    assert all(methods > {trial.WORKING, "catboost", "grid"} for methods in splits)
+    assert all(methods > {trial.WORKING, "grid"} for methods in splits)
+    without_catboost = [split for split, methods in splits.items() if "catboost" not in methods]
+    assert without_catboost == [("soybean", 100, 1), ("soybean", 400, 0), ("soybean", 400, 1)]
 
 
 @pytest.mark.parametrize(

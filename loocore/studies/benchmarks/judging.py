@@ -21,9 +21,15 @@ def tasks() -> list[Row]:
         for table in catalogue.CATALOGUE.values()
         if table.use == "untouched"
         for row in trial.rows_for(table, [trial.WORKING, *_peers(table)])
-        if row["by"] == "setting" and row["split"] < _SPLITS
+        if row["by"] == "setting" and row["split"] < _SPLITS and not _is_too_slow(row)
     ]
     return sorted(rows, key=lambda row: row["split"])
+
+
+def _is_too_slow(row: Row) -> bool:
+    """CatBoost takes nine minutes on 100 rows of soybean, with 19 classes, so it runs just once."""
+    is_first = (row["size"], row["split"]) == (100, 0)
+    return (row["dataset"], row["method"]) == ("soybean", "catboost") and not is_first
 
 
 def _peers(table: catalogue.Table) -> list[str]:

@@ -39,7 +39,8 @@ _TARGETS = {"TabArena, regression": 1.04, "TabArena, classes": 1.045}
 CAPTION = """\
 Each grey stroke is a published method, and those to the right of the line beat us. **We ran none of
 them.** TabArena's splits are reconstructed, one for each set, and those sets influenced our design.
-We ran the peers on the untouched tables, with the tree ensembles at their defaults."""
+We ran the peers on the untouched tables, with the tree ensembles at their defaults. On one table with
+classes, CatBoost was too slow for more than one fit."""
 _PICTURE = "book/_static/peers.png"
 
 
