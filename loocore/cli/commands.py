@@ -2,13 +2,15 @@
 
 __all__ = ["loocore"]
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 
-from loocore.cli.output import check_csv, check_figure, check_output, print_report, warnings_shown
+from loocore.cli.output import check_csv, check_figure, check_output, print_report, running
 from loocore.tables.source import NAMED_MARKS, NAMED_SEPARATORS, SHARE_OF_LIMIT, Form
 
 Command = Callable[..., None]
@@ -39,6 +41,17 @@ def _one_of(flag: str, meanings: dict[str, Any], help: str) -> Callable[[Command
 def _line_numbers(context: click.Context, option: click.Parameter, values: list[str]) -> list[Any]:
     line = click.IntRange(1)
     return [line(part, option, context) for value in values for part in value.split(",")]
+
+
+@contextmanager
+def _importing() -> Iterator[None]:
+    """Keep the garbage collector off the libraries, now and at exit. They hold no garbage."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def form_options(command: Command) -> Command:
@@ -148,6 +161,9 @@ def loocore() -> None:
     metavar="X",
     help="Tune, fit and cross-validate in about this long.",
 )
+@click.option(
+    "--jobs", "n_jobs", type=int, metavar="N", help="How many threads. By default, one a core."
+)
 @form_options
 def fit(data: Path, output: Path, plot: Path | None, as_json: bool, **options: Any) -> None:
     """Tune and fit a model on DATA, save it, and report the error to expect on new rows.
@@ -163,24 +179,23 @@ def fit(data: Path, output: Path, plot: Path | None, as_json: bool, **options: A
     check_output(output, data)
     check_figure(plot, data, output)
 
-    from loocore.cli import fitting
+    with _importing():
+        from loocore.cli import fitting, report
+        from loocore.estimator.report import facts
 
     fitting.check_kernel(options["kernel"])
-    with warnings_shown() as shown:
+    with running(options["n_jobs"]) as shown:
         form = Form(**_take(options, Form))
         roles = fitting.Roles(**_take(options, fitting.Roles))
         training = fitting.prepare(data, form, roles)
-
-        from loocore.cli import report
-
         settings = {name: value for name, value in options.items() if value is not None}
-        model = fitting.fit(training, settings, output)
+        state = fitting.fit(training, settings, output)
         if plot:
-            report.draw(model, plot)
-        facts = model.facts()
-    records = [report.fit_record(each, training) for each in facts]
+            report.draw(output, plot)
+        targets = facts.facts(state)
+    records = [report.fit_record(each, training) for each in targets]
     shared = {"data": str(data), "model": str(output), "warnings": shown}
-    text = report.fit_text(facts, training, data, output)
+    text = report.fit_text(targets, training, data, output)
     print_report(report.as_json(records, shared) if as_json else text)
 
 
@@ -207,10 +222,11 @@ def predict(
     output = None if output == Path("-") else output
     check_csv(output, model, data)
 
-    from loocore.cli import predicting
-    from loocore.cli.saved import Saved
+    with _importing():
+        from loocore.cli import predicting
+        from loocore.cli.saved import Saved
 
-    with warnings_shown():
+    with running():
         predicting.predict(Saved.load(model, coverage), data, Form(**form), output)
 
 
@@ -239,7 +255,7 @@ def evaluate(model: Path, data: Path, plot: Path | None, as_json: bool, **option
     from loocore.cli import evaluating, report
     from loocore.cli.saved import Saved
 
-    with warnings_shown() as shown:
+    with running() as shown:
         form = Form(**_take(options, Form))
         saved = Saved.load(model, options["coverage"])
         records = evaluating.evaluate(
@@ -269,9 +285,9 @@ def export(model: Path, output: Path, coverage: float | None) -> None:
     from loocore.cli.saved import coverage_for
     from loocore.estimator import load
 
-    with warnings_shown():
+    with running():
         estimator = load(model)
-        estimator.export(output, coverage=coverage_for(estimator, coverage))
+        estimator.export(output, coverage=coverage_for(estimator.state_, coverage))
 
 
 def _take(options: dict[str, Any], record: type) -> dict[str, Any]:

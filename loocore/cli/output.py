@@ -9,7 +9,7 @@ __all__ = [
     "inert",
     "print_report",
     "printable",
-    "warnings_shown",
+    "running",
     "worded",
 ]
 
@@ -127,8 +127,10 @@ def _flag(option: Option) -> str:
 
 
 @contextmanager
-def warnings_shown() -> Iterator[list[str]]:
-    """Print each warning once, as a plain line on stderr, and collect them."""
+def running(n_jobs: int | None = None) -> Iterator[list[str]]:
+    """Give a command its threads and its progress. Print each warning once, and collect them."""
+    from loocore.estimator.calls import working
+
     shown: list[str] = []
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
@@ -136,6 +138,6 @@ def warnings_shown() -> Iterator[list[str]]:
             shown.append(words)
             click.echo(f"Warning: {printable(words)}", err=True)
 
-    with warnings.catch_warnings(action="always", category=UserWarning):
+    with warnings.catch_warnings(action="always", category=UserWarning), working("loocore", n_jobs):
         warnings.showwarning = show
         yield shown

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import narwhals as nw
 import numpy as np
 
+from loocore.estimator.calls import managed
 from loocore.estimator.files.atomic import replacing
 from loocore.estimator.state import State
 from loocore.estimator.surface.response import place_of
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+@managed
 class Explaining:
     """For both estimators."""
 
@@ -113,6 +115,7 @@ class Explaining:
             temporary.write_text(page(self, self._state), encoding="utf-8", errors="replace")
 
 
+@managed
 class Suggesting:
     """For the regressor."""
 

@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Callable
 from copy import deepcopy
+from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
@@ -16,7 +17,8 @@ from sklearn.utils.validation import check_is_fitted
 from loocore.core.linalg import Array, Mask
 from loocore.estimator import exports
 from loocore.estimator.advice import Explaining
-from loocore.estimator.files import archive, schema
+from loocore.estimator.calls import managed
+from loocore.estimator.files import archive, pickling, schema
 from loocore.estimator.fitting import fit
 from loocore.estimator.inputs import as_table
 from loocore.estimator.model import Model
@@ -26,11 +28,13 @@ from loocore.estimator.state import State
 from loocore.estimator.task import Task
 
 
+@managed
 class Base(Explaining, BaseEstimator):
     """scikit-learn's conventions around a :class:`~loocore.estimator.state.State`."""
 
     kernel: str
-    verbose: bool
+    verbose: bool | str
+    n_jobs: int | None
     state_: State
     metadata_: dict[str, Any]
 
@@ -47,7 +51,8 @@ class Base(Explaining, BaseEstimator):
 
     @property
     def _state(self) -> State:
-        check_is_fitted(self)
+        if not hasattr(self, "state_"):
+            check_is_fitted(self)
         return self.state_
 
     def _codes(self, X: Any) -> Array:
@@ -61,7 +66,7 @@ class Base(Explaining, BaseEstimator):
             raise ValueError(f"X has {count} features, but {expected}.")
         if columns.are_named and not table.names:
             message = f"X has no column names, but {name} was fitted with them: going by position."
-            warnings.warn(message, stacklevel=3)
+            warnings.warn(message, stacklevel=4)
         return inputs.codes(table)
 
     def _each(self, attribute: Callable[[Model], Any]) -> Any:
@@ -254,14 +259,25 @@ class Base(Explaining, BaseEstimator):
         """
         state, metadata = archive.read(path, schema.from_document)
         name = state.estimator_name
-        kinds: dict[str, Any] = {kind.__name__: kind for kind in Base.__subclasses__()}
-        if cls is not Base and not issubclass(cls, kinds[name]):
+        own = getattr(import_module("loocore"), name)
+        if cls is not Base and not issubclass(cls, own):
             raise ValueError(f"{path} holds an {name}. Open it with {name}.load.")
-        kind = kinds[name] if cls is Base else cls
+        kind = own if cls is Base else cls
         estimator: Self = kind(**deepcopy(state.parameters))
         estimator.state_ = state
         estimator.metadata_ = metadata
         return estimator
+
+    def __getstate__(self) -> dict[str, Any]:
+        attributes = dict(super().__getstate__())
+        if "state_" in attributes:
+            attributes["state_"] = pickling.Packed(self.state_)
+        return attributes
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        super().__setstate__(attributes)
+        if "state_" in attributes:
+            self.state_ = attributes["state_"].unpacked()
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -2,11 +2,12 @@
 
 __all__ = ["ARRAYS", "Fit", "fit", "left_out_models"]
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from loocore.core.linalg import Array, Indices
+from loocore.core.groups import solve_within_gram
+from loocore.core.linalg import Array, Indices, Mask
 from loocore.core.loo import LeftOut, leave_out
 from loocore.core.solver import Solution, solve
 from loocore.estimator.data import Data
@@ -36,6 +37,8 @@ def fit(data: Data, machine: Machine) -> Fit:
     if not counted.y.any():
         return Fit(machine, centres, np.zeros(len(centres)), 0.0, outputs)
 
+    if machine.is_ridge and len(centres) == len(data.y):
+        return _ridge(data, machine)
     solution, out = left_out_models(counted, machine)
     outputs[centres] = out.predictions
     labels = np.unique(counted.groups)
@@ -50,14 +53,21 @@ def fit(data: Data, machine: Machine) -> Fit:
     return Fit(machine, centres, solution.a, solution.b, outputs, float(out.kept.mean()))
 
 
-def left_out_models(data: Data, machine: Machine) -> tuple[Solution, LeftOut]:
+def _ridge(data: Data, machine: Machine) -> Fit:
+    """Return the same without the left-out models, which take time and most of the memory."""
+    rows = np.arange(len(data.y))
+    problem = machine.problem(machine.kernel(data.Z), data)
+    M = problem.factor(rows)
+    del problem
+    a, b = M.solve(data.y)
+    labels = np.unique(data.groups, return_inverse=True)[1]
+    return Fit(machine, rows, a, b, data.y - solve_within_gram(M.inverse_root(), labels, a))
+
+
+def left_out_models(
+    data: Data, machine: Machine, only: Mask | None = None
+) -> tuple[Solution, LeftOut]:
     """Return the fit to rows of positive weight, and the fits without each of their groups."""
     problem = machine.problem(machine.kernel(data.Z), data)
     solution = solve(problem)
-    if data.count < len(data.y):
-        return solution, leave_out(problem, solution, data.groups)
-    out = leave_out(problem, solution)  # far quicker, but in the order of the rows
-    if (np.diff(data.groups) > 0).all():
-        return solution, out
-    by_label = np.argsort(data.groups)
-    return solution, replace(out, a=out.a[by_label], b=out.b[by_label])
+    return solution, leave_out(problem, solution, data.groups, only)

@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from loocore.core.linalg import Array, Indices
 from loocore.estimator import baselines, memory, outliers, repeats
@@ -25,6 +24,7 @@ from loocore.estimator.settings import Settings
 from loocore.estimator.size import check_memory
 from loocore.estimator.state import State
 from loocore.estimator.task import Task, group_codes, refuse_other_order, row_weights, target_table
+from loocore.estimator.threads import fewer, side_by_side
 from loocore.estimator.training import train
 from loocore.tables.columns import Kind
 from loocore.tables.table import RowNames, Table
@@ -47,8 +47,8 @@ def fit(
     settings = Settings.of(parameters, len(table.labels)).shared_by(len(task.targets))
     settings = settings.for_classes(task.classes)
     labels = None if groups is None else group_codes(groups, task.weights)
-    for count in set(np.count_nonzero(task.weights, axis=1).tolist()):
-        check_memory(settings, count, len(task.targets))
+    counts = set(np.count_nonzero(task.weights, axis=1).tolist())
+    at_once = min(check_memory(settings, count, len(task.targets)) for count in counts)
     inputs, codes = Inputs.fit(table, weights, settings)
     Z = inputs.training_rows(codes, weights)
 
@@ -60,10 +60,12 @@ def fit(
     date_name, dates = row_dates(X, codes, inputs.columns)
     times = None if date_name is None else dates
     by_target = [Data(Z, *own, labels, times) for own in zip(task.targets, task.weights)]
-    models, are_winsorised = map(list, zip(*_train(by_target, inputs, settings)))
+    with fewer(at_once):
+        trained = side_by_side(lambda own: train(own, inputs.encoding, settings), by_target, len(Z))
+    models, are_winsorised = map(list, zip(*trained))
     models = _with_what_landmarks_lack(models, by_target, task.classes)
     for concern in concerns(models, task):
-        warnings.warn(concern, stacklevel=4)
+        warnings.warn(concern, stacklevel=5)
 
     return State(
         parameters=parameters,
@@ -78,21 +80,6 @@ def fit(
         date_name=date_name,
         needs_refit=[],
     )
-
-
-def _train(by_target: list[Data], inputs: Inputs, settings: Settings) -> list[tuple[Model, bool]]:
-    """Train each target's model, under one progress bar."""
-    with tqdm(
-        desc="AutoSVC" if settings.is_classifier else "AutoSVR",
-        unit=" steps",
-        disable=not settings.verbose,
-    ) as bar:
-
-        def show(news: str) -> None:
-            bar.set_postfix_str(news, refresh=False)
-            bar.update()
-
-        return [train(data, inputs.encoding, settings, show) for data in by_target]
 
 
 def _with_what_landmarks_lack(

@@ -7,6 +7,7 @@ To add a kernel, write a :class:`Term`, and enter it in ``FORMS``. Its name then
 __all__ = [
     "FORMS",
     "NAMES",
+    "Function",
     "Kernel",
     "LinearTerm",
     "Matrix",
@@ -20,14 +21,19 @@ __all__ = [
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial, reduce
+from operator import iadd
 from typing import ClassVar
 
 import numpy as np
 
 from loocore.core import kernels
 from loocore.core.linalg import Array, Indices, product, times
+from loocore.estimator.memory import cached_blocks
 from loocore.estimator.stored import Shapes
 from loocore.estimator.views import View
+
+Function = Callable[[Array], Array]  #: Of rows
 
 TREND = 0.3  #: The variance of the "+linear" term, where the radial term has 1
 # A width may shrink or grow by these powers of e. Beyond them K is the identity, or is flat.
@@ -83,6 +89,15 @@ class Term:
         """Return the matrix between two sets of rows."""
         raise NotImplementedError
 
+    def against(self, U2: Array) -> Function:
+        """Return ``between`` for a fixed U2, with the work that needs only U2 done once."""
+        return lambda U: self.between(U, U2)
+
+    def combination(self, U2: Array, a: Array) -> Function:
+        """Return the function Σ a_i k(u, u_i), for the rows u_i of U2."""
+        against = self.against(U2)
+        return lambda U: against(U) @ a
+
     def diagonal(self, U: Array) -> Array:
         """Return k(u, u) for each row."""
         return np.full(len(U), self.height)
@@ -109,7 +124,20 @@ class RadialTerm(Term):
 
     def between(self, U: Array, U2: Array) -> Array:
         """Return the matrix between two sets of rows."""
-        return self.height * kernels.radial(self.form, U, self.sigma2, U2).K
+        return self.against(U2)(U)
+
+    def against(self, U2: Array) -> Function:
+        """Return that function, with the rows centred and divided by σ, as in the core."""
+        profile = kernels.PROFILES[self.form]
+        centre = U2.mean(axis=0)
+        rate = 1 / np.sqrt(self.sigma2)
+        paired = kernels.paired((U2 - centre) * rate).T.copy()
+
+        def between(U: Array) -> Array:
+            K = profile(kernels.lifted((U - centre) * rate) @ paired)[0]
+            return K if self.height == 1 else np.multiply(K, self.height, out=K)
+
+        return between
 
     def matrix(self, U: Array) -> Matrix:
         """Return the matrix of the rows with themselves."""
@@ -137,6 +165,11 @@ class LinearTerm(Term):
     def between(self, U: Array, U2: Array) -> Array:
         """Return the matrix between two sets of rows."""
         return product(U * (self.height / self.sigma2), U2)
+
+    def combination(self, U2: Array, a: Array) -> Function:
+        """Return that function, which is linear: one slope for each feature."""
+        slopes = a @ U2 * (self.height / self.sigma2)
+        return lambda U: U @ slopes
 
     def matrix(self, U: Array) -> Matrix:
         """Return the matrix of the rows with themselves."""
@@ -221,15 +254,24 @@ class Kernel:
 
     def __call__(self, Z: Array, Z2: Array | None = None) -> Array:
         """Return the matrix between the rows of Z and those of Z2 (by default, Z)."""
-
-        def one(term: Term) -> Array:
-            U = term.view(Z)
-            return term.matrix(U).K if Z2 is None else term.between(U, term.view(Z2))
-
-        K = one(self.terms[0])
-        for term in self.terms[1:]:
-            K += one(term)
+        against = self.against(Z if Z2 is None else Z2)
+        K = np.empty((len(Z), len(Z if Z2 is None else Z2)))
+        for rows in cached_blocks(*K.shape):
+            K[rows] = against(Z[rows])
         return K
+
+    def against(self, Z2: Array) -> Function:
+        """Return the function from Z to that matrix, for use on many Z."""
+        return partial(self._total, [term.against(term.view(Z2)) for term in self.terms])
+
+    def combination(self, Z2: Array, a: Array) -> Function:
+        """Return the function Σ a_i k(z, z_i), for the rows z_i of Z2."""
+        return partial(self._total, [term.combination(term.view(Z2), a) for term in self.terms])
+
+    def _total(self, functions: list[Function], Z: Array) -> Array:
+        """Add up a function for each term, of the rows as that term sees them."""
+        each = (function(term.view(Z)) for term, function in zip(self.terms, functions))
+        return reduce(iadd, each)
 
     def diagonal(self, Z: Array) -> Array:
         """Return k(z, z) for each row."""

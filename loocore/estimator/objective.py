@@ -7,22 +7,28 @@ With l measurements, l ln J is like minus a log likelihood. So the evidence is d
 __all__ = ["Evaluation", "TuningObjective"]
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from loocore.core.bounds import Criterion
 from loocore.core.estimates import least_squares_loo, smoothed_span
 from loocore.core.evidence import information, least_squares_evidence
-from loocore.core.linalg import Array, Bordered, factorise
+from loocore.core.groups import solve_within
+from loocore.core.linalg import Array, factorise
 from loocore.core.search import Curvature, Point
 from loocore.core.solver import Problem, Solution, solve
+from loocore.estimator import blocks
 from loocore.estimator.data import Data
 from loocore.estimator.kernels import Matrix
+from loocore.estimator.machine import Machine
 from loocore.estimator.space import Space
+from loocore.estimator.threads import side_by_side
 
 _ETA = 0.03  # the smoothing of the span, in standard deviations of y
 _SOLVED = 1e-9  # the solver's tolerance: far below any gain that the search can see
 _FLOOR = 1e-9  # is added to J, because a perfect fit has no logarithm
+_LEAST_NOISE = 1e-30  # likewise for s², which is 0 if every block is constant
 _VAGUE = 16.0  # the variance that stands in the curvature for a parameter with no prior
 
 
@@ -31,71 +37,123 @@ class Evaluation:
     """What an evaluation leaves in its point's ``state``."""
 
     error: float  #: J, even if the criterion is the evidence
-    a: Array  #: The coefficients
+    a: Array  #: The coefficients. They and the next come from each row's own block
+    residuals: Array  #: Left out
     solution: Solution | None = None  #: The whole fit, if it took the solver
+
+
+@dataclass(frozen=True)
+class _Block:
+    """Some rows that are fitted apart from the others."""
+
+    data: Data
+    votes: Array  #: Each row's share among all the rows
+    seen: list[Array]  #: The rows as each term of the kernel sees them
+
+
+@dataclass(frozen=True)
+class _Part:
+    """What one block adds to the criterion and its gradient. For the evidence, s² is 1 so far."""
+
+    value: float
+    slopes: Array
+    a: Array
+    residuals: Array
+    solution: Solution | None = None
+    # A ridge machine has these too.
+    R: Array | None = None  #: Of the curvature, with s² = 1
+    falls: Array | float = 0.0  #: How fast aᵀy falls with each entry of θ
 
 
 class TuningObjective:
     """The objective of :mod:`loocore.core.search`, for one space of machines on some rows.
 
-    The evidence is for machines with the squared loss and no tube, on independent rows.
+    The evidence is for machines with the squared loss and no tube, on independent rows. Those
+    machines may be fitted ``in_blocks`` of the rows, and the criterion is then the blocks' sum.
     """
 
-    def __init__(self, data: Data, space: Space, by_evidence: bool = False) -> None:
+    def __init__(
+        self, data: Data, space: Space, by_evidence: bool = False, in_blocks: bool = False
+    ) -> None:
         self.data = data
         self.space = space
         self.by_evidence = by_evidence
-        self._seen = [term.view(data.Z) for term in space.start.kernel.terms]
+        self.blocks = blocks.of(data) if in_blocks else [np.arange(len(data.y))]
+        seen = [term.view(data.Z) for term in space.start.kernel.terms]
+        self._blocks = [
+            _Block(data.take(rows), data.votes[rows], [U[rows] for U in seen])
+            for rows in self.blocks
+        ]
+        self._places = np.concatenate(self.blocks).argsort()  # of each row, among the blocks'
 
     def __call__(self, theta: Array, near: Point | None = None) -> Point:
         """Return the value and the gradient at θ, and for a ridge machine the curvature."""
         l = self.data.measurements
         machine = self.space.machine(theta)
-        matrices = [term.matrix(U) for term, U in zip(machine.kernel.terms, self._seen)]
+        work = partial(self._part, machine, near.state.solution if near else None)
+        parts = side_by_side(work, self._blocks, len(self.blocks[0]), is_algebra=True)
+
+        total = sum(part.value for part in parts)
+        slopes = np.sum([part.slopes for part in parts], axis=0)
+        a = np.concatenate([part.a for part in parts])[self._places]
+        residuals = np.concatenate([part.residuals for part in parts])[self._places]
+        state = Evaluation(float(self.data.votes @ abs(residuals)), a, residuals, parts[0].solution)
+
+        # The blocks share the scale s² of the noise, or one that is fitted exactly would rule.
+        contrasts = len(a) - len(parts)
+        misfit = float(a @ self.data.y)
+        s2 = max(misfit / contrasts, _LEAST_NOISE)
+        if self.by_evidence:
+            value = (total + (contrasts * (np.log(s2) + 1) - misfit) / 2) / l
+            slopes = (slopes + sum(part.falls for part in parts) * (1 - 1 / s2) / 2) / l
+        else:
+            value = np.log(total + _FLOOR)
+            slopes = slopes / (total + _FLOOR)
+
+        curvature = None
+        if factors := [part.R for part in parts if part.R is not None]:
+            ridge = 1 / np.minimum(self.space.variance, _VAGUE)
+            curvature = Curvature(np.concatenate(factors) / np.sqrt(l * s2), ridge / l)
+        pull = theta / (self.space.variance * l)  # a normal prior adds θ²/(2 variance) to l ln J
+        return Point(theta, float(value + pull @ theta / 2), slopes + pull, state, curvature)
+
+    def _part(self, machine: Machine, start: Solution | None, block: _Block) -> _Part:
+        matrices = [term.matrix(U) for term, U in zip(machine.kernel.terms, block.seen)]
         *others, last = matrices
         K = last.K if last.is_spare or not others else last.K.copy()
         for matrix in others:
             K += matrix.K
-        problem = machine.problem(K, self.data)
-
-        curvature = None
+        problem = machine.problem(K, block.data)
         if machine.is_ridge:
-            M = factorise(problem.K, np.arange(len(K)), problem.d, offset=True)
-            J, state = self._ridge(problem, M)
-            curvature = self._curvature(problem, M, matrices, state.a)
-        else:
-            fit = solve(problem, near.state.solution if near else None, tolerance=_SOLVED)
-            J = smoothed_span(problem, fit, self.data.votes, self.data.groups, _ETA)
-            state = Evaluation(J.value, fit.a, fit)
+            return self._ridge(problem, matrices, block)
+        fit = solve(problem, start, tolerance=_SOLVED)
+        J = smoothed_span(problem, fit, block.votes, block.data.groups, _ETA)
+        return _Part(J.value, self._slopes(J, matrices), fit.a, J.residuals, fit)
 
-        own = {"C": np.array([J.ln_C]), "epsilon": np.array([J.ln_epsilon])}
-        slopes = self.space.gather(own, [matrix.contract(J.W) for matrix in matrices])
-        divisor = l if self.by_evidence else J.value + _FLOOR
-        value = J.value / l if self.by_evidence else np.log(divisor)
-        pull = theta / (self.space.variance * l)  # a normal prior adds θ²/(2 variance) to l ln J
-        return Point(
-            theta, float(value + pull @ theta / 2), slopes / divisor + pull, state, curvature
-        )
-
-    def _ridge(self, problem: Problem, M: Bordered) -> tuple[Criterion, Evaluation]:
-        data = self.data
+    def _ridge(self, problem: Problem, matrices: list[Matrix], block: _Block) -> _Part:
+        M = factorise(problem.K, np.arange(len(problem.y)), problem.d, offset=True)
         a = M.solve(problem.y)[0]
+        # The evidence's curvature is near enough to that of l ln J too.
+        by_noise = {"C": -(problem.d * a)[:, None]}
+        pushes = self.space.gather(by_noise, [matrix.push(a) for matrix in matrices])
+        R = information(problem, M, pushes, s2=1.0)
+        V: Criterion
         if self.by_evidence:
-            V = least_squares_evidence(problem, M)
-            q = 2 * V.W.diagonal() + a**2 * (len(a) - 1) / (a @ problem.y)  # the diagonal of Q
-            return V, Evaluation(float(data.votes @ abs(a / q)), a)
-        if data.count == len(data.y):
-            J = least_squares_loo(problem, data.votes, M)
+            V = least_squares_evidence(problem, M, s2=1.0)
+            residuals = _left_out(V, a, block.data)
         else:
-            J = smoothed_span(problem, solve(problem), data.votes, data.groups, eta=0)
-        return J, Evaluation(J.value, a)
+            V = J = least_squares_loo(problem, block.votes, M, block.data.groups)
+            residuals = J.residuals
+        return _Part(V.value, self._slopes(V, matrices), a, residuals, R=R, falls=a @ pushes)
 
-    def _curvature(
-        self, problem: Problem, M: Bordered, matrices: list[Matrix], a: Array
-    ) -> Curvature:
-        """Return the evidence's curvature, which is near enough to that of l ln J too."""
-        l = self.data.measurements
-        own = {"C": -(problem.d * a)[:, None]}
-        pushes = self.space.gather(own, [matrix.push(a) for matrix in matrices])
-        ridge = 1 / np.minimum(self.space.variance, _VAGUE)
-        return Curvature(information(problem, M, pushes) / np.sqrt(l), ridge / l)
+    def _slopes(self, J: Criterion, matrices: list[Matrix]) -> Array:
+        own = {"C": np.array([J.ln_C]), "epsilon": np.array([J.ln_epsilon])}
+        return self.space.gather(own, [matrix.contract(J.W) for matrix in matrices])
+
+
+def _left_out(evidence: Criterion, a: Array, data: Data) -> Array:
+    """Return the left-out residuals, from the Q in the evidence's gradient 2W = Q − aaᵀ."""
+    if data.count == len(a):
+        return np.asarray(a / (2 * evidence.W.diagonal() + a**2))
+    labels = np.unique(data.groups, return_inverse=True)[1]
+    return solve_within(2 * evidence.W + np.outer(a, a), labels, a)

@@ -2,8 +2,11 @@
 
 __all__ = ["EXACT_ROWS", "check_memory", "cost", "landmarks"]
 
+from math import ceil
+
 from loocore.estimator import exact, kernels, memory
 from loocore.estimator import landmarks as approximate
+from loocore.estimator.blocks import BLOCK_ROWS
 from loocore.estimator.settings import Settings
 
 EXACT_ROWS = 4000  #: With more rows, the fit is approximate if the settings allow it
@@ -21,21 +24,22 @@ def landmarks(settings: Settings, rows: int) -> int | None:
 
 def cost(settings: Settings, rows: int, sample: int) -> float:
     """Return about how many evaluations on the sample it takes to fit one machine to all rows."""
+    evaluation = sample * (sample / ceil(sample / BLOCK_ROWS)) ** 2  # its operations, in blocks
     if count := landmarks(settings, rows):
-        return 2 * rows * count**2 / sample**3  # two passes
-    is_linear = settings.is_ridge and not settings.is_classifier
-    return (1 if is_linear else _PIVOTING) * (rows / sample) ** 3
+        return 2 * rows * count**2 / evaluation  # two passes
+    if not settings.is_ridge:  # its last stage has no blocks
+        return _PIVOTING * (rows / sample) ** 3
+    return (_PIVOTING if settings.is_classifier else 1) * rows**3 / evaluation
 
 
-def check_memory(settings: Settings, rows: int, targets: int) -> None:
-    """Refuse a fit that memory cannot hold."""
+def check_memory(settings: Settings, rows: int, targets: int) -> int:
+    """Refuse a fit that memory cannot hold. Otherwise return how many it can hold at once."""
     if count := landmarks(settings, rows):
         numbers = approximate.ARRAYS * count**2 + (_VECTORS + 2 * targets) * rows
-        memory.require(numbers, f"An approximate fit to {rows:,} rows", "Pass fewer rows.")
-    else:
-        memory.require(
-            exact.ARRAYS * rows**2,
-            f"An exact fit to {rows:,} rows",
-            f"Pass fewer rows. Beyond {EXACT_ROWS:,} rows, loss='l2' with epsilon='auto' and a "
-            "kernel that is not precomputed is fitted approximately, in little memory.",
-        )
+        return memory.require(numbers, f"An approximate fit to {rows:,} rows", "Pass fewer rows.")
+    return memory.require(
+        exact.ARRAYS * rows**2,
+        f"An exact fit to {rows:,} rows",
+        f"Pass fewer rows. Beyond {EXACT_ROWS:,} rows, loss='l2' with epsilon='auto' and a "
+        "kernel that is not precomputed is fitted approximately, in little memory.",
+    )

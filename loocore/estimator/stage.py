@@ -3,17 +3,17 @@
 __all__ = ["NEGLIGIBLE", "WORTHWHILE", "Budget", "Candidate", "Monitor", "stage"]
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from time import monotonic
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from loocore.core.linalg import Array
 from loocore.core.search import Point, descend, newton
+from loocore.estimator import progress
 from loocore.estimator.machine import Machine
 from loocore.estimator.objective import TuningObjective
 
@@ -49,6 +49,11 @@ class Candidate:
         return self.objective.space.machine(self.point.theta)
 
     @property
+    def left_out(self) -> Array:
+        """Its left-out outputs."""
+        return np.asarray(self.objective.data.y - self.point.state.residuals)
+
+    @property
     def freedom(self) -> float:
         """How many parameters were fitted to the noise, in effect."""
         if self.point.curvature:
@@ -82,6 +87,8 @@ class Budget:
         yield
         self.last_step = monotonic() - start
         if is_first and self.is_spent(steps=0) and self.warns:
+            from sklearn.exceptions import ConvergenceWarning
+
             seconds = (1 + self.fitting) * self.last_step
             message = f"max_seconds is too short: one fit to these rows takes some {seconds:.2g} s."
             warnings.warn(message, ConvergenceWarning, stacklevel=1)
@@ -103,7 +110,6 @@ class Monitor:
     """Every evaluation goes through here, to be timed, recorded and shown."""
 
     budget: Budget
-    show: Callable[[str, float], None] = lambda name, error: None
     stages: list[str] = field(default_factory=list)
     errors: list[float] = field(default_factory=list)
 
@@ -115,8 +121,13 @@ class Monitor:
             point = objective(theta, near)
         self.stages.append(name)
         self.errors.append(point.state.error)
-        self.show(name, point.state.error)
+        progress.step(f"{name}, left-out MAE {point.state.error:.3g} of the spread")
         return point
+
+    def add(self, other: "Monitor") -> None:
+        """Append the record of searches that ran side by side with others."""
+        self.stages += other.stages
+        self.errors += other.errors
 
 
 def stage(

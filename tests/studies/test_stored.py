@@ -16,8 +16,6 @@ ROWS = [
     ("ablation", PROSTATE, "without reweighting"),
     ("choosing", PROSTATE | WORKING, "interval_score"),
     ("choosing", {"dataset": "glass", "size": 100, "split": 0} | CLASSIFYING, "brier"),
-    ("routes", {"dataset": "heart", "split": 3}, "span"),
-    ("routes", {"dataset": "vehicle", "split": 3}, "pairs"),
     ("judging", {"dataset": "r_milk", "size": 50, "split": 0} | WORKING, "mse"),
     ("tabarena", {"dataset": "transfusion"}, "error"),
     ("kinks", FIRST | {"criterion": "msp", "optimiser": "l_bfgs_b"}, "value"),

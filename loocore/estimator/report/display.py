@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from loocore.estimator.calls import working
 from loocore.estimator.report import panels
 from loocore.estimator.spectra import channels
 from loocore.estimator.state import State
@@ -106,7 +107,8 @@ class FitDisplay:
         if len(feature_names) != len(columns):
             raise ValueError(f"feature_names needs a name for each of {len(columns)} columns.")
         name = target_name or state.targets.names[target if state.classes is None else 0]
-        return cls(state, target, feature_names, name, test, rows).plot(axes)
+        with working(cls.__name__, estimator.n_jobs, estimator.verbose):
+            return cls(state, target, feature_names, name, test, rows).plot(axes)
 
     def plot(self, axes: Any = None) -> Self:
         """Draw the panels again.

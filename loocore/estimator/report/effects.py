@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from loocore.core.linalg import Array, Mask
+from loocore.estimator.calls import working
 from loocore.estimator.surface.effects import Effect, Steps, effects, sensitivity
 from loocore.estimator.surface.interactions import Interaction, strong
 from loocore.estimator.surface.response import Response, place_of
@@ -87,7 +88,8 @@ class EffectDisplay:
         check_is_fitted(estimator)
         state = estimator.state_
         response = Response(state, place_of(target, state.targets.names, "target"))
-        return cls(response, columns).plot(figure)
+        with working(cls.__name__, estimator.n_jobs, estimator.verbose):
+            return cls(response, columns).plot(figure)
 
     @property
     def size(self) -> tuple[float, float]:
