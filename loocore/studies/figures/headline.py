@@ -3,7 +3,16 @@
 ``python -m loocore.studies.figures.headline`` redraws the README's figure, and prints its text.
 """
 
-__all__ = ["CAPTION", "NAMES", "against_peers", "boards", "figure", "findings", "markdown", "ranks"]
+__all__ = [
+    "CAPTION",
+    "NAMES",
+    "against_peers",
+    "boards",
+    "figure",
+    "findings",
+    "in_brief",
+    "markdown",
+]
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -38,9 +47,10 @@ _CATBOOST = "CAT (tuned + ensemble)"
 _TARGETS = {"TabArena, regression": 1.04, "TabArena, classes": 1.045}
 CAPTION = """\
 Each grey stroke is a published method, and those to the right of the line beat us. **We ran none of
-them.** TabArena's splits are reconstructed, one for each set, and those sets influenced our design.
-We ran the peers on the untouched tables, with the tree ensembles at their defaults. On one table
-with classes, CatBoost was too slow for more than one fit."""
+them.** TabArena's splits are reconstructed, and its sets influenced our design. On the untouched
+tables a dot is the mean and a ring the median. CatBoost and extra trees are not tuned there, and on
+one table with classes CatBoost was too slow for more than one fit."""
+_AXIS = 0.45, 1.2  # wide enough for every mean; an interval that is longer ends in an arrow
 _PICTURE = "book/_static/peers.png"
 
 
@@ -64,19 +74,21 @@ def against_peers(task: str) -> dict[str, Ratios]:
     }
 
 
-def ranks() -> str:
-    """Say where we stand among the published methods."""
+def in_brief() -> str:
+    """Say in brief where we stand."""
     numbers, classes, molecules = map(_place, boards().values())
+    grid = against_peers("regression")["grid"].mean
     return (
         f"Among published methods the tool is **{numbers}** on TabArena's small regression sets,\n"
-        f"**{classes}** on those with classes, and **{molecules}** on MoleculeACE."
+        f"**{classes}** on those with classes, and **{molecules}** on MoleculeACE. "
+        f"On untouched tables its RMSE is **{grid:.2f}** of a grid search's."
     )
 
 
 def findings() -> str:
     """Return the few lines that go under the figure, as Markdown."""
     lines = [_on_tabarena(name, most) for name, most in _TARGETS.items()]
-    lines += [_on_moleculeace(), _on_untouched_tables()]
+    lines += [_on_moleculeace(), _on_untouched_tables(), _claims()]
     return "\n".join("- " + line.replace("\n", "\n  ") for line in lines)
 
 
@@ -91,12 +103,11 @@ def figure() -> Axes:
     for task, title in _TITLES.items():
         rows.append((title, "mean (95% interval)"))
         for peer, ratios in against_peers(task).items():
-            ax.plot(ratios.interval, [len(rows)] * 2, color=COLORS["autosvr"])
-            ax.plot(ratios.mean, len(rows), "o", color=COLORS["autosvr"])
+            _draw(ax, ratios, len(rows))
             rows.append((NAMES[peer], str(ratios)))
 
     ax.axvline(1, color=COLORS["loo"], linewidth=0.8)
-    ax.set(xscale="log", xlabel="our error over theirs: below 1 we win")
+    ax.set(xscale="log", xlim=_AXIS, xlabel="our error over theirs: below 1 we win")
     ax.xaxis.set_major_locator(MultipleLocator(0.2))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.minorticks_off()
@@ -106,7 +117,7 @@ def figure() -> Axes:
 
 def markdown() -> str:
     """Return the README's text. Its first paragraph stands apart, in the opening."""
-    return "\n\n".join([ranks(), _picture(), CAPTION, findings()])
+    return "\n\n".join([in_brief(), _picture(), CAPTION, findings()])
 
 
 def _picture() -> str:
@@ -118,12 +129,21 @@ def _picture() -> str:
     return f'<img src="{_PICTURE}" width="480" alt="{" ".join(described)}">'
 
 
+def _draw(ax: Axes, ratios: Ratios, height: int) -> None:
+    color = COLORS["autosvr"]
+    ax.plot(ratios.interval, [height, height], color=color)
+    if ratios.interval[0] < _AXIS[0]:
+        ax.plot(_AXIS[0], height, "<", color=color, clip_on=False)
+    ax.plot(ratios.mean, height, "o", color=color)
+    ax.plot(ratios.median, height, "o", color=COLORS["loo"], mfc="none", markersize=7, mew=0.8)
+
+
 def _label(ax: Axes, rows: list[tuple[str, str]]) -> None:
     """Write each row's two labels beside it, from the top down, with the headings in bold."""
     ax.set_ylim(len(rows) - 0.5, -0.5)
     for side, words in zip((ax, ax.secondary_yaxis("right")), zip(*rows)):
         side.set_yticks(range(len(rows)), words)
-        side.tick_params(axis="y", length=0)
+        side.tick_params(axis="y", length=0, pad=6)
         side.spines[["left", "right"]].set_visible(False)
     for label in ax.get_yticklabels():
         if label.get_text() in (_PUBLISHED, *_TITLES.values()):
@@ -161,14 +181,23 @@ def _on_moleculeace() -> str:
 def _on_untouched_tables() -> str:
     runs = read("judging")
     tables = runs.groupby("task")["dataset"].nunique()
-    numbers = runs[runs["task"] == "regression"]
-    claimed = standing.over_families(standing.claimed_over_true(numbers))
-    coverage = standing.family_mean(standing.own_means(numbers, WORKING, numbers["coverage"]))
+    medians = [ratios.median for task in _PEERS for ratios in against_peers(task).values()]
     return (
         f"**Untouched tables** played no part in the design: {tables['regression']} for regression "
         f"and {tables['classes']} with classes, with up to {runs['rows'].max()} training rows.\n"
-        f"There the RMSE that a model expects is {claimed:.2f} of its test RMSE, and its 90% "
-        f"intervals hold {coverage:.1%} of the test rows."
+        "A few large gains pull the means down. The median ratios run from "
+        f"{min(medians):.2f} to {max(medians):.2f}."
+    )
+
+
+def _claims() -> str:
+    runs = read("judging").query("task == 'regression'")
+    claimed = standing.claimed_over_true(runs)
+    coverage = standing.family_mean(standing.own_means(runs, WORKING, runs["coverage"]))
+    return (
+        f"**On those tables** the 90% intervals hold {coverage:.1%} of the test rows. The RMSE "
+        f"that a model expects is {standing.over_families(claimed):.2f} of its test RMSE\n"
+        f"in the mean, but only {claimed.min():.1g} of it on the worst table."
     )
 
 
