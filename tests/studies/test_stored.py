@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+import pandas as pd
 import pytest
 
 from loocore import datasets, studies
@@ -17,7 +18,7 @@ ROWS = [
     ("choosing", PROSTATE | WORKING, "interval_score"),
     ("choosing", {"dataset": "glass", "size": 100, "split": 0} | CLASSIFYING, "brier"),
     ("judging", {"dataset": "r_milk", "size": 50, "split": 0} | WORKING, "mse"),
-    ("tabarena", {"dataset": "transfusion"}, "error"),
+    ("tabarena", {"dataset": "diabetes"}, "error"),
     ("kinks", FIRST | {"criterion": "msp", "optimiser": "l_bfgs_b"}, "value"),
     ("kinks", FIRST | {"criterion": "widths", "optimiser": "descend"}, "mse"),
     ("l1", FIRST | {"targets": "spoilt", "method": "l1"}, "mse"),
@@ -33,7 +34,7 @@ def test_a_stored_row_is_not_stale(name, task, column):
     if not datasets.is_cached(task.get("dataset", "add10")):
         pytest.skip("the set is not in the data cache")
     study = import_module(f"loocore.studies.benchmarks.{name}")
-    stored = studies.read(name).set_index(list(task)).loc[tuple(task.values())]
+    stored = pd.DataFrame([task]).merge(studies.read(name)).squeeze()
     # On another processor, rounding moves the point at which an optimiser stops.
     assert study.run(task, Checkpoint())[column] == pytest.approx(stored[column], rel=1e-3)
 
