@@ -32,7 +32,7 @@ def test_the_first_screen_builds_the_book_and_tests_it():
 
 
 def test_the_latest_release_in_the_changelog_is_this_version():
-    assert re.search(r"^## (\d.*)", text("CHANGELOG.md"), re.M)[1] == loocore.__version__
+    assert re.search(r"^## (\d\S*)", text("CHANGELOG.md"), re.M)[1] == loocore.__version__
 
 
 @pytest.mark.parametrize("name", ["README.md", "CHANGELOG.md"])
