@@ -24,7 +24,11 @@ def test_a_peer_learns_from_data_in_awkward_units():
     X, y, X_test, y_test = splits.split("simulator", 0, rows=100)
     model = peers.make("gp", X).fit(X, y)
     assert model.score(X_test, y_test) > 0.9  # without scaling it does no better than the mean
-    assert peers.evaluations(model) > 1
+
+
+def test_the_grid_has_75_points():
+    X, y, _, _ = splits.split("simulator", 0, rows=20)
+    assert peers.evaluations(peers.make("grid", X).fit(X, y)) == 75
 
 
 def test_an_unknown_peer_is_refused():

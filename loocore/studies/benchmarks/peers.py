@@ -1,7 +1,7 @@
 """What people use instead of ``AutoSVR`` and ``AutoSVC``, each set up as a careful user would.
 
 A peer that takes only numbers gets one-hot categories and median gaps, and sees standardised X and
-y. CatBoost, Optuna and GPyTorch come with the extra ``loocore[bench]``.
+y. CatBoost comes with the extra ``loocore[bench]``.
 """
 
 __all__ = ["CLASSIFIERS", "PEERS", "classifier", "evaluations", "make", "tidying"]
@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.base import BaseEstimator
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.cross_decomposition import PLSRegression
@@ -19,14 +19,14 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegressionCV, RidgeCV
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR
 
 from loocore.core.linalg import Array
 
-PEERS = ("ridge", "trees", "boosting", "catboost", "gp", "gpytorch", "grid", "optuna")
+PEERS = ("ridge", "trees", "boosting", "catboost", "gp", "grid", "pls", "svr")
 CLASSIFIERS = ("logistic", "catboost", "grid")
 _SCORING = "neg_mean_squared_error"
 _PENALTIES = np.logspace(-6, 4, 41)
@@ -66,9 +66,7 @@ def make(name: str, X: Any, seed: int = 0) -> Any:
 
     ``"grid"``
         LIBSVM's SVR, by 5-fold cross-validation over 75 points.
-    ``"optuna"``
-        The same over 50 trials, log-uniform in the grid's ranges.
-    ``"gp"``, ``"gpytorch"``
+    ``"gp"``
         An exact Gaussian process: Matérn 3/2, with a length scale for each feature, plus noise.
     ``"boosting"``, ``"catboost"``, ``"trees"``
         Histogram gradient boosting, CatBoost and extra trees, at their defaults.
@@ -90,15 +88,9 @@ def make(name: str, X: Any, seed: int = 0) -> Any:
             return make_pipeline(tidying(), search)
         case "grid":
             peer = GridSearchCV(SVR(), _grid(features), scoring=_SCORING)
-        case "optuna":
-            import_module("optuna")  # now, so that the import is not timed as part of the fit
-            peer = _Optuna(seed)
         case "gp":
             matern = Matern(np.full(features, np.sqrt(features)), nu=1.5)
-            peer = _GaussianProcess(ConstantKernel() * matern + WhiteKernel(0.1))
-        case "gpytorch":
-            import_module("gpytorch")
-            peer = _GPyTorch()
+            peer = GaussianProcessRegressor(ConstantKernel() * matern + WhiteKernel(0.1))
         case "boosting":
             peer = HistGradientBoostingRegressor(random_state=seed)
         case "trees":
@@ -137,11 +129,8 @@ def classifier(name: str, X: Any, seed: int = 0) -> Any:
 
 
 def evaluations(model: Any) -> int:
-    """Return at how many settings of its parameters a fitted regressor computed its criterion."""
-    peer = model[-1].regressor_[-1] if hasattr(model[-1], "regressor_") else model[-1]
-    if isinstance(peer, GridSearchCV):
-        return len(peer.cv_results_["params"])
-    return int(getattr(peer, "evaluations_", 0))
+    """Return how many points a fitted ``"grid"`` tried."""
+    return len(model[-1].regressor_[-1].cv_results_["params"])
 
 
 def _grid(features: int) -> dict[str, list[float]]:
@@ -164,82 +153,3 @@ class _CalibratedGrid(BaseEstimator):
 
     def predict_proba(self, X: Array) -> Array:
         return np.asarray(self.model_.predict_proba(X))
-
-
-class _GaussianProcess(GaussianProcessRegressor):
-    """scikit-learn's Gaussian process, counting its evaluations of the evidence."""
-
-    evaluations_ = 0
-
-    def log_marginal_likelihood(self, *arguments: Any, **options: Any) -> Any:
-        self.evaluations_ += 1
-        return super().log_marginal_likelihood(*arguments, **options)
-
-
-class _Optuna(RegressorMixin, BaseEstimator):
-    def __init__(self, seed: int) -> None:
-        self.seed = seed
-
-    def fit(self, X: Array, y: Array) -> Self:
-        import optuna
-
-        def score(trial: optuna.Trial) -> float:
-            point = {
-                name: trial.suggest_float(name, min(values), max(values), log=True)
-                for name, values in _grid(X.shape[1]).items()
-            }
-            return float(cross_val_score(SVR(**point), X, y, scoring=_SCORING).mean())
-
-        optuna.logging.set_verbosity(optuna.logging.WARNING)
-        sampler = optuna.samplers.TPESampler(seed=self.seed)
-        study = optuna.create_study(direction="maximize", sampler=sampler)
-        study.optimize(score, n_trials=50)
-        self.evaluations_ = len(study.trials)
-        self.model_ = SVR(**study.best_params).fit(X, y)
-        return self
-
-    def predict(self, X: Array) -> Array:
-        return np.asarray(self.model_.predict(X))
-
-
-class _GPyTorch(RegressorMixin, BaseEstimator):
-    """GPyTorch from the same start as ``"gp"``, in double precision, by Cholesky factors.
-
-    It takes 100 steps of Adam at the rate of GPyTorch's tutorial, 0.1.
-    """
-
-    def fit(self, X: Array, y: Array) -> Self:
-        import gpytorch
-        import torch
-
-        class Model(gpytorch.models.ExactGP):
-            def forward(self, x: torch.Tensor) -> Any:
-                return gpytorch.distributions.MultivariateNormal(self.mean(x), self.kernel(x))
-
-        inputs, targets = torch.tensor(X), torch.tensor(y)
-        model = Model(inputs, targets, gpytorch.likelihoods.GaussianLikelihood())
-        model.mean = gpytorch.means.ConstantMean()
-        matern = gpytorch.kernels.MaternKernel(nu=1.5, ard_num_dims=X.shape[1])
-        model.kernel = gpytorch.kernels.ScaleKernel(matern)
-        model.double()
-        matern.lengthscale = X.shape[1] ** 0.5
-        model.kernel.outputscale = 1.0
-        model.likelihood.noise = 0.1
-        evidence = gpytorch.mlls.ExactMarginalLogLikelihood(model.likelihood, model)
-        optimiser = torch.optim.Adam(model.parameters(), lr=0.1)
-        self.evaluations_ = 100
-        with gpytorch.settings.max_cholesky_size(len(y)):
-            for _ in range(self.evaluations_):
-                optimiser.zero_grad()
-                (-evidence(model(inputs), targets)).backward()
-                optimiser.step()
-        self.model_ = model.eval()
-        return self
-
-    def predict(self, X: Array) -> Array:
-        import gpytorch
-        import torch
-
-        exact = gpytorch.settings.max_cholesky_size(len(self.model_.train_targets))
-        with torch.no_grad(), exact, gpytorch.settings.skip_posterior_variances():
-            return np.asarray(self.model_(torch.tensor(X)).mean)
