@@ -68,7 +68,7 @@ $(READY): requirements.txt pyproject.toml
 	-$(VENV)/bin/python -m compileall -qq -j 0 $(VENV)/lib
 	touch $@
 
-# PyTorch is large, so only the targets that run GPyTorch install it.
+# CatBoost and RDKit are large, so only the targets that run them install them.
 $(VENV)/.bench: $(READY)
 	$(VENV)/bin/pip install --quiet --constraint requirements.txt --editable ".[bench]"
 	touch $@

@@ -11,6 +11,7 @@ from loocore.core.linalg import Array
 from loocore.estimator import order, refitting, relevance, repeats
 from loocore.estimator.data import Data
 from loocore.estimator.domain import Domain
+from loocore.estimator.encoding import GAP
 from loocore.estimator.inputs import Inputs
 from loocore.estimator.intervals import Intervals
 from loocore.estimator.model import Model
@@ -142,8 +143,11 @@ class Assessment:
 
     @cached_property
     def replicates(self) -> Replicates | None:
-        """The scatter among rows that have the same inputs, if any do."""
-        return Replicates.of(self.model.centres)
+        """The scatter among rows that have the same inputs, if any do. A missing one may differ."""
+        centres = self.model.centres
+        flags = centres.Z[:, self.inputs.encoding.reads == GAP]
+        whole = np.flatnonzero((flags <= 0).all(axis=1))  # they are centred
+        return Replicates.of(centres.take(whole)) if len(whole) else None
 
     @cached_property
     def relevance(self) -> Array | None:

@@ -110,7 +110,7 @@ def _groups_of_repeats(Z: Array, task: Task, inputs: Inputs, settings: Settings)
     kernel = named(settings.kernel, Z.shape[1], variance=1.0) if encoding.is_raw else None
     classes = 1 if task.classes is None else len(task.classes)
     weights = task.weights.max(axis=0)
-    labels = repeats.groups(Z, weights, encoding.column, kernel, classes)
+    labels = repeats.groups(Z, weights, encoding.column, kernel, classes, task.targets)
     can_be_left_out = all(len(np.unique(labels[own > 0])) > 1 for own in task.weights)
     return labels if can_be_left_out else np.arange(len(Z))
 

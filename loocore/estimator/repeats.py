@@ -35,11 +35,12 @@ Products = Callable[[Array], Array]  # from some rows to the matrix of their inn
 
 
 def groups(
-    Z: Array, weights: Array, columns: Indices, kernel: Kernel | None, classes: int
+    Z: Array, weights: Array, columns: Indices, kernel: Kernel | None, classes: int, targets: Array
 ) -> Indices:
     """Return a label for each row, which its repeats share. A kernel, if given, compares the rows.
 
-    In a design with few levels every row has its own, as new rows will fall on those levels too.
+    In a design with few levels every row has its own, as new rows will fall on those levels too;
+    unless its repeats agree in all their ``targets``, and so are copies and not further runs.
     So it has if there are too few clumps for each class to keep one when another is left out.
     """
     labels = np.arange(len(Z))
@@ -54,7 +55,12 @@ def groups(
         clumps = near[clumps]
     first = np.unique(clumps, return_index=True)[1]
     fewest = _CLUMPS_PER_CLASS * classes
-    if fewest <= len(first) < len(Z) and not _is_design(Z, columns, len(first)):
+    if not fewest <= len(first) < len(Z):
+        return labels
+    counted_targets = targets[:, counted]
+    # Classes agree by chance.
+    are_copies = classes == 1 and (counted_targets == counted_targets[:, first[clumps]]).all()
+    if are_copies or not _is_design(Z, columns, len(first)):
         labels[counted] = counted[first[clumps]]
     return labels
 

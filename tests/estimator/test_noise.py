@@ -207,3 +207,20 @@ def test_a_weak_linear_signal_costs_little_more_than_ridge():
         errors.append([rmse(fit.predict(X[60:]), y[60:]) ** 2 for fit in fits])
     ours, ridge = np.mean(errors, axis=0)
     assert ours < 1.05 * ridge
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_a_design_that_is_entered_twice_has_copies_and_no_replicates(noise):
+    rng = np.random.default_rng(0)
+    X = np.indices((4, 4, 3)).reshape(3, -1).T.astype(float)
+    y = np.sin(X[:, 0]) + X[:, 1] + rng.normal(0, 0.3, len(X))
+    twice = AutoSVR().fit(np.r_[X, X], np.r_[y, y + rng.normal(0, noise, len(y))])
+    assert twice.n_groups_ == (96 if noise else 48)
+    assert (twice.expected_rmse_ > 0.25) == (not noise)
+
+
+def test_rows_that_share_a_missing_value_are_no_replicates():
+    X, y = runs(0, settings=20, times=2)
+    unknown = np.full((4, 3), np.nan)
+    model = AutoSVR(machines=1).fit(np.r_[X, unknown], np.r_[y, -2, -1, 1, 2])
+    assert model.pure_error_ == pytest.approx(AutoSVR(machines=1).fit(X, y).pure_error_)

@@ -174,3 +174,10 @@ def test_a_column_of_the_user_is_never_overwritten(reaction, feasible):
 def test_spectra_are_not_made_up():
     with pytest.raises(ValueError, match="table of candidates"):
         AutoSVR(machines=1).fit(*datasets.spectra(30, seed=0)).suggest()
+
+
+def test_a_model_with_no_skill_says_that_its_choice_means_little():
+    X, noise = np.random.default_rng(0).normal(size=(2, 300, 2))
+    model = AutoSVR(machines=1).fit(X, noise[:, 0])
+    with pytest.warns(UserWarning, match="no better than the mean"):
+        model.suggest(X, n=1)

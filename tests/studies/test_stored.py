@@ -24,7 +24,6 @@ ROWS = [
     ("l1", FIRST | {"targets": "spoilt", "method": "l1"}, "mse"),
     ("large", {"dataset": "kin8nm", "method": "boosting"}, "mse"),
     ("small", FIRST | {"method": "selection", "limit": 20}, "mse"),
-    ("speed", {"dataset": "stock", "method": "single"}, "mse"),
     ("support", HEART | {"method": "hinge", "setting": 1.0}, "support"),
 ]
 

@@ -16,8 +16,8 @@ from loocore.estimator.state import State
 NOTE = (
     "The interval and the domain follow simpler rules than loocore's own. The interval's width "
     "goes by the prediction alone, so it does not grow far from the data, nor for later dates: do "
-    "not trust it outside the domain. The domain has the same rule for each column's range, but "
-    "measures distance to the support vectors, and not to all training rows."
+    "not trust it for those, or outside the domain. The domain has the same rule for each column's "
+    "range, but measures distance to the support vectors, and not to all training rows."
 )
 _STEPS = 10  # of the grid, at least, between the quartiles of the predictions
 

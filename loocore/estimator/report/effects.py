@@ -178,7 +178,7 @@ def _spectrum(ax: Any, response: Response, effect: Effect) -> None:
 
 
 def _interaction(ax: Any, response: Response, pair: Interaction) -> None:
-    """Draw the mean prediction along one column, for each part of the rows by the other."""
+    """Draw one column's effect about the mean prediction, in each part of the rows by the other."""
     design = response.design
     columns = design.columns.each
     along, by = sorted([pair.first, pair.second], key=lambda k: _has_levels(columns[k]))
@@ -201,7 +201,7 @@ def _interaction(ax: Any, response: Response, pair: Interaction) -> None:
     _labels(
         ax,
         _short(columns[along].name + _unit(columns[along])),
-        f"predicted {_quantity(response, one=True)}",
+        f"{_quantity(response, one=True)}, other columns held",
     )
     _legend(ax, names, columns[by].name)
 

@@ -16,6 +16,7 @@ from loocore.estimator.surface.batch import Goal, check_goal, choose
 from loocore.estimator.surface.effects import Effect, effects, sensitivity
 from loocore.estimator.surface.interactions import interactions
 from loocore.estimator.surface.response import Response
+from loocore.estimator.verdicts import Skill
 from loocore.tables.messages import note
 
 _COVERAGE = 0.9
@@ -65,6 +66,8 @@ def advice(state: State, target: int, codes: Array, count: int, goal: Goal) -> p
         raise ValueError(f"A batch holds from 1 to {_MOST_RUNS} runs, not {count!r}.")
     if not len(codes):
         raise ValueError("There is no run to choose from. Give a table of candidates.")
+    if state.assessments[target].skill is Skill.NONE:
+        note("The model predicts no better than the mean, so its choice of runs means little.")
     places, is_promising = choose(state, target, codes, count, goal)
     if len(places) < count:
         note(f"Only {len(places)} of the candidates are not near copies of each other.")

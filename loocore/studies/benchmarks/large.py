@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from loocore import AutoSVR, datasets
-from loocore.studies.benchmarks import accuracy, peers, timing
+from loocore.studies.benchmarks import peers, timing
+from loocore.studies.benchmarks.trial import OURS
 from loocore.studies.runner import Checkpoint, Row
 
 PUBLIC = ("kin8nm", "pol", "elevators", "cal.housing")
@@ -38,9 +39,9 @@ def run(task: Row, checkpoint: Checkpoint) -> Row:
         X, y = X[order], y[order]
         rows = 4 * len(y) // 5
     method = task["method"]
-    ours = method in accuracy.OURS
+    ours = method in OURS
     table = pd.DataFrame(X).rename(columns=str)
-    model = AutoSVR(**accuracy.OURS[method]) if ours else peers.make(method, table[:rows])
+    model = AutoSVR(**OURS[method]) if ours else peers.make(method, table[:rows])
     row: Row = {"seed": 0, "rows": rows, "evaluations": 0}
     row["cpu_seconds"] = timing.seconds(lambda: model.fit(table[:rows], y[:rows]))
     row["mse"] = np.mean((model.predict(table[rows:]) - y[rows:]) ** 2)

@@ -10,7 +10,8 @@ import warnings
 import numpy as np
 
 from loocore import AutoSVR
-from loocore.studies.benchmarks import accuracy, splits, timing
+from loocore.studies.benchmarks import splits, timing
+from loocore.studies.benchmarks.trial import OURS
 from loocore.studies.runner import Checkpoint, Row
 
 LIMITS = (20, 50, 100)
@@ -43,7 +44,7 @@ def run(task: Row, checkpoint: Checkpoint) -> Row:
             misses = abs(AutoSVR(machines=1).fit(X, y).loo_predictions_ - y)
             model = AutoSVR(epsilon=np.sort(misses)[-task["limit"]])
         case method:
-            model = AutoSVR(**accuracy.OURS[method])
+            model = AutoSVR(**OURS[method])
     # A search that ends at a limit still counts, as it would for a user.
     with warnings.catch_warnings(category=UserWarning, action="ignore"):
         seconds = timing.seconds(lambda: model.fit(X, y))

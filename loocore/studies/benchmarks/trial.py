@@ -4,7 +4,7 @@ Our estimators are used through their public names alone, so that any release ca
 ``cpu_seconds`` is the time of a fit and, for ours, of its first summary.
 """
 
-__all__ = ["BASELINE", "COVERAGE", "WORKING", "rows_for", "run"]
+__all__ = ["BASELINE", "COVERAGE", "OURS", "WORKING", "rows_for", "run"]
 
 import warnings
 from collections.abc import Sequence
@@ -20,6 +20,10 @@ from loocore.studies.runner import Checkpoint, Row
 
 WORKING = "loocore"  #: The method that is the code in this checkout
 BASELINE = "0.2.0"  #: The release that it has to beat
+OURS: dict[str, dict[str, Any]] = {
+    "autosvr": {},
+    "single": {"machines": 1},
+}  #: As studies name them
 COVERAGE = 0.9
 BEYOND = 0.3  # of its range, by which a number is moved past its end
 

@@ -65,9 +65,7 @@ COLORS = {
     # AutoSVR and its peers.
     "autosvr": BLUE,
     "grid": ORANGE,
-    "optuna": PINK,
     "gp": GREEN,
-    "gpytorch": OLIVE,
     "single": SKY,
     "catboost": RED,
     "trees": PURPLE,
