@@ -7,12 +7,12 @@ Machines, folds and blocks of rows are independent, and each is worth a thread.
 __all__ = ["at_most", "count", "fewer", "side_by_side"]
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, replace
 from functools import cache
-from threading import Lock
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 import joblib
@@ -29,12 +29,13 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class _Team:
-    """The threads of one call: the caller's own, and a pool of the others."""
+    """The threads of one call."""
 
     size: int
     pool: ThreadPoolExecutor
     blas: set[int]  #: The numbers of threads that the libraries of BLAS had before the call
-    is_busy: bool = False  #: Whether other work may be running beside this
+    has_ended: Event  #: Work that is still running then, as after Ctrl-C, is not wanted
+    is_busy: bool = False  #: Whether this is one of the pool's threads, with others beside it
 
 
 _team: ContextVar[_Team | None] = ContextVar("team", default=None)
@@ -83,12 +84,13 @@ def _blas_at(threads: int) -> Iterator[set[int]]:
 
 @contextmanager
 def _team_of(size: int, blas: set[int]) -> Iterator[None]:
-    team = _Team(size, ThreadPoolExecutor(max(size - 1, 1)), blas)
+    team = _Team(size, ThreadPoolExecutor(size), blas, Event())
     token = _team.set(team)
     try:
         yield
     finally:
         _team.reset(token)
+        team.has_ended.set()
         team.pool.shutdown(cancel_futures=True)
 
 
@@ -112,12 +114,14 @@ def side_by_side(
 ) -> list[Result]:
     """Return the work's result for each item, in order. Each involves about so many rows.
 
-    The caller does whatever the pool has not begun. So it never waits for work that is itself
-    waiting for a thread, and one piece of work may hand out more. If there is one item, and the
-    work ``is_algebra`` on matrices of that size, BLAS gets its threads back.
+    One piece of work may hand out more. Its thread then does whatever the others have not begun, so
+    it never waits for work that is itself waiting for a thread. If there is one item, and the work
+    ``is_algebra`` on matrices of that size, BLAS gets its threads back.
     """
     items = list(items)
     team = _team.get()
+    if team and team.has_ended.is_set():
+        raise CancelledError
     if team and is_algebra and len(items) == 1 and rows >= BLAS_ROWS:
         has_as_many = len(team.blas) == 1 and 1 < min(team.blas) <= count()
         with _blas_at(min(team.blas)) if has_as_many else nullcontext():
@@ -129,8 +133,8 @@ def side_by_side(
     done: dict[int, Any] = {}
     try:
         for k, future in enumerate(futures):
-            if future.cancel():
-                done[k] = _beside_others(work, items[k])
+            if team.is_busy and future.cancel():
+                done[k] = work(items[k])
         return [done[k] if k in done else future.result() for k, future in enumerate(futures)]
     finally:
         for future in futures:

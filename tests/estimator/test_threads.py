@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 
 import joblib
 import numpy as np
@@ -125,6 +126,23 @@ def test_work_may_hand_out_more_and_its_errors_reach_the_caller():
         assert side_by_side(row, range(9), FEWEST_ROWS) == [[k, k // 2, k // 3] for k in range(9)]
         with pytest.raises(ZeroDivisionError):
             side_by_side(lambda k: 1 / k, [3, 2, 0, 1], FEWEST_ROWS)
+
+
+def test_an_interrupt_ends_the_work_in_the_other_threads_at_its_next_step():
+    has_begun = threading.Event()
+    steps = []
+
+    def work(is_interrupted):
+        if is_interrupted:
+            assert has_begun.wait(PATIENCE)
+            raise KeyboardInterrupt
+        for _ in range(100 * PATIENCE):
+            has_begun.set()
+            steps.extend(side_by_side(time.sleep, [0.01], rows=1))
+
+    with pytest.raises(KeyboardInterrupt), at_most(2):
+        side_by_side(work, [True, False], FEWEST_ROWS)
+    assert len(steps) < 100 * PATIENCE
 
 
 @pytest.mark.parametrize(("room", "count"), [(1, 1), (2, 2), (9, 3)])
