@@ -30,6 +30,7 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+_UNTHREADED = 2**18  # multiplications: OpenBLAS threads none of fewer, and NumPy calls it quicker
 _BLOCK = 64  # rows that are transposed at a time, to stay in the cache
 _ABOVE = ~np.tri(_BLOCK, dtype=bool)
 
@@ -61,23 +62,30 @@ class Bordered:
             Q = blas.dsyr(-1 / self.border.sum(), self.border, a=Q, lower=True, overwrite_a=True)
         return _mirror(Q)
 
-    def whitening(self) -> Array:
-        """Return L⁻¹."""
-        inverse = np.triu(self.cholesky.T).T
+    def whitening(self, overwrite: bool = False) -> Array:
+        """Return L⁻¹. With ``overwrite`` it takes the factor's memory, which is of no more use."""
+        inverse = self.cholesky if overwrite else self.cholesky.copy(order="F")
         call("dtrtri", b"L", b"N", len(inverse), inverse, len(inverse))
+        for j in range(0, len(inverse), _BLOCK):  # LAPACK leaves the other triangle as it was
+            columns = inverse[:, j : j + _BLOCK]
+            columns[:j] = 0
+            columns[j : j + _BLOCK] = np.tril(columns[j : j + _BLOCK])
         return inverse
 
-    def inverse_root(self) -> Array:
+    def inverse_root(self, overwrite: bool = False) -> Array:
         """Return a V such that VVᵀ is :meth:`inverse`, in half the operations."""
-        V = self.whitening()
+        V = self.whitening(overwrite)
         if self.border is not None:  # project the whitened ones away
             V = blas.dger(-1 / self.border.sum(), V.sum(axis=1), self.border, a=V, overwrite_a=True)
         return V.T
 
 
-def factorise(K: Array, rows: Indices, d: Array, offset: bool) -> Bordered:
-    """Factorise M for H = K[rows, rows] + diag(d)."""
-    H = K.copy() if len(rows) == len(K) else K.take(rows, axis=0).take(rows, axis=1)
+def factorise(K: Array, rows: Indices, d: Array, offset: bool, overwrite: bool = False) -> Bordered:
+    """Factorise M for H = K[rows, rows] + diag(d). With ``overwrite``, K may be lost."""
+    if len(rows) < len(K):
+        H = K.take(rows, axis=0).take(rows, axis=1)
+    else:
+        H = K if overwrite else K.copy()
     H.flat[:: len(H) + 1] += d
     cholesky = H.T
     if call("dpotrf", b"L", len(H), cholesky, len(H)):
@@ -98,8 +106,8 @@ def product(A: Array, B: Array) -> Array:
     (m, k), n = A.shape, len(B)
     if B.shape != (n, k):
         raise ValueError(f"Rows of {k} numbers cannot be multiplied with those of shape {B.shape}.")
-    if not (m and n and k):
-        return np.zeros((m, n))
+    if m * n * k < _UNTHREADED:
+        return np.matmul(A, B.T, dtype=float)
     A, is_A_turned = _in_fortran_order(A)
     B, is_B_turned = _in_fortran_order(B)
     turns = (b"T" if is_B_turned else b"N", b"N" if is_A_turned else b"T")

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from loocore.core.groups import solve_within_gram
-from loocore.core.linalg import Array, Indices, Mask
+from loocore.core.linalg import Array, Indices, Mask, factorise
 from loocore.core.loo import LeftOut, leave_out
 from loocore.core.solver import Solution, solve
 from loocore.estimator.data import Data
 from loocore.estimator.machine import Machine
 from loocore.estimator.memory import blocks
+from loocore.estimator.threads import large_algebra
 
 ARRAYS = 11  #: An upper limit on how many l × l arrays a fit holds at once
 
@@ -54,14 +55,16 @@ def fit(data: Data, machine: Machine) -> Fit:
 
 
 def _ridge(data: Data, machine: Machine) -> Fit:
-    """Return the same without the left-out models, which take time and most of the memory."""
+    """Return the same without the left-out models, and so in the memory of one matrix."""
     rows = np.arange(len(data.y))
     problem = machine.problem(machine.kernel(data.Z), data)
-    M = problem.factor(rows)
-    del problem
-    a, b = M.solve(data.y)
+    with large_algebra(len(rows)):
+        M = factorise(problem.K, rows, problem.d, offset=True, overwrite=True)
+        a, b = M.solve(data.y)
+        root = M.inverse_root(overwrite=True)
     labels = np.unique(data.groups, return_inverse=True)[1]
-    return Fit(machine, rows, a, b, data.y - solve_within_gram(M.inverse_root(), labels, a))
+    residuals = solve_within_gram(root, labels, a)
+    return Fit(machine, rows, a, b, data.y - residuals)
 
 
 def left_out_models(
@@ -69,5 +72,6 @@ def left_out_models(
 ) -> tuple[Solution, LeftOut]:
     """Return the fit to rows of positive weight, and the fits without each of their groups."""
     problem = machine.problem(machine.kernel(data.Z), data)
-    solution = solve(problem)
-    return solution, leave_out(problem, solution, data.groups, only)
+    with large_algebra(len(data.y)):
+        solution = solve(problem)
+        return solution, leave_out(problem, solution, data.groups, only)

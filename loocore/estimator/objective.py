@@ -22,7 +22,7 @@ from loocore.estimator.data import Data
 from loocore.estimator.kernels import Matrix
 from loocore.estimator.machine import Machine
 from loocore.estimator.space import Space
-from loocore.estimator.threads import side_by_side
+from loocore.estimator.threads import large_algebra, side_by_side
 
 _ETA = 0.03  # the smoothing of the span, in standard deviations of y
 _SOLVED = 1e-9  # the solver's tolerance: far below any gain that the search can see
@@ -94,7 +94,9 @@ class TuningObjective:
         l = self.data.measurements
         machine = self.space.machine(theta)
         work = partial(self._part, machine, near.state.solution if near else None)
-        parts = side_by_side(work, self._blocks, len(self.blocks[0]), is_algebra=True)
+        rows = len(self.blocks[0])
+        with large_algebra(rows):  # which no block of several is
+            parts = side_by_side(work, self._blocks, rows)
 
         total = sum(part.value for part in parts)
         slopes = np.sum([part.slopes for part in parts], axis=0)
@@ -134,7 +136,8 @@ class TuningObjective:
         return _Part(J.value, self._slopes(J, matrices), fit.a, J.residuals, fit)
 
     def _ridge(self, problem: Problem, matrices: list[Matrix], block: _Block) -> _Part:
-        M = factorise(problem.K, np.arange(len(problem.y)), problem.d, offset=True)
+        is_sum = len(matrices) > 1  # and so no term's own matrix, which its derivatives may need
+        M = factorise(problem.K, np.arange(len(problem.y)), problem.d, True, overwrite=is_sum)
         a = M.solve(problem.y)[0]
         # The evidence's curvature is near enough to that of l ln J too.
         by_noise = {"C": -(problem.d * a)[:, None]}

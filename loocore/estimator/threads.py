@@ -4,7 +4,7 @@ Most matrices here are too small for BLAS's own threads, which then cost more th
 Machines, folds and blocks of rows are independent, and each is worth a thread.
 """
 
-__all__ = ["at_most", "count", "fewer", "side_by_side"]
+__all__ = ["at_most", "count", "fewer", "large_algebra", "side_by_side"]
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 
 import loocore.core.linalg  # noqa: F401  (the libraries must be loaded before they are looked for)
 
-FEWEST_ROWS = 250  #: With fewer, threads spend their time waiting for the interpreter's lock
+FEWEST_ROWS = 300  #: With fewer, threads spend their time waiting for the interpreter's lock
 BLAS_ROWS = 1000  #: From so many, work that runs alone gains from BLAS's own threads
 
 Item = TypeVar("Item")
@@ -109,23 +109,24 @@ def count() -> int:
     return team.size if team and not team.is_busy else 1
 
 
-def side_by_side(
-    work: Callable[[Item], Result], items: Iterable[Item], rows: int, is_algebra: bool = False
-) -> list[Result]:
+def large_algebra(rows: int) -> AbstractContextManager[object]:
+    """Give BLAS its threads back, to factorise so many rows, if this work has as many to itself."""
+    team = _team.get()
+    if team and rows >= BLAS_ROWS and len(team.blas) == 1 and 1 < min(team.blas) <= count():
+        return _blas_at(min(team.blas))
+    return nullcontext()
+
+
+def side_by_side(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
     """Return the work's result for each item, in order. Each involves about so many rows.
 
     One piece of work may hand out more. Its thread then does whatever the others have not begun, so
-    it never waits for work that is itself waiting for a thread. If there is one item, and the work
-    ``is_algebra`` on matrices of that size, BLAS gets its threads back.
+    it never waits for work that is itself waiting for a thread.
     """
     items = list(items)
     team = _team.get()
     if team and team.has_ended.is_set():
         raise CancelledError
-    if team and is_algebra and len(items) == 1 and rows >= BLAS_ROWS:
-        has_as_many = len(team.blas) == 1 and 1 < min(team.blas) <= count()
-        with _blas_at(min(team.blas)) if has_as_many else nullcontext():
-            return [work(items[0])]
     if not team or team.size == 1 or len(items) < 2 or rows < FEWEST_ROWS:
         return list(map(work, items))
 

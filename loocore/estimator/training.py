@@ -236,7 +236,7 @@ def _fits(
 
         if not is_exact:  # a fit on landmarks shares out its own rows
             return dict(map(fitted, some))
-        return dict(side_by_side(fitted, some, len(places), is_algebra=True))
+        return dict(side_by_side(fitted, some, len(places)))
 
     plain = machines[0]
     fits = together(data, [each for each in machines if not isinstance(each.link, Reweighted)])

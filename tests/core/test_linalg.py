@@ -29,6 +29,8 @@ def test_the_factor_solves_and_inverts_the_bordered_matrix_2_9(rng, n, offset, a
     assert_close(
         triangular_product(factor.whitening(), p[:, None].copy())[:, 0], factor.whiten(p), EXACT
     )
+    in_place = factorise(K.copy(), F, d, offset, overwrite=True).inverse_root(overwrite=True)
+    np.testing.assert_array_equal(in_place, V)
     np.testing.assert_array_equal(K, X @ X.T)
 
 
@@ -44,9 +46,9 @@ def test_the_blas_products_equal_the_plain_ones(rng, n):
 LAYOUTS = [np.ascontiguousarray, np.asfortranarray, lambda A: A.repeat(2, axis=1)[:, ::2], np.int64]
 
 
-@given(generators, st.lists(st.integers(0, 4), min_size=3, max_size=3), st.data())
+@given(generators, st.lists(st.sampled_from([0, 1, 63, 64, 65]), min_size=3, max_size=3), st.data())
 def test_a_product_takes_any_layout_and_any_shape(rng, shape, data):
-    m, n, k = shape
+    m, n, k = shape  # at 64 each, NumPy hands over to SciPy
     A, B = (data.draw(st.sampled_from(LAYOUTS))(rng.normal(0, 9, (l, k))) for l in (m, n))
     np.testing.assert_allclose(product(A, B), A @ B.T, atol=EXACT, strict=False)
     np.testing.assert_allclose(gram(A), A @ A.T, atol=EXACT, strict=False)

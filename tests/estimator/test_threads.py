@@ -104,18 +104,16 @@ def test_only_work_on_enough_rows_goes_side_by_side():
 
 
 @pytest.mark.parametrize(
-    ("n_jobs", "rows", "is_algebra", "count"),
-    [
-        (3, BLAS_ROWS, True, 3),
-        (2, BLAS_ROWS, True, 1),
-        (3, BLAS_ROWS - 1, True, 1),
-        (3, BLAS_ROWS, False, 1),
-    ],
+    ("n_jobs", "rows", "count"), [(3, BLAS_ROWS, 3), (2, BLAS_ROWS, 1), (3, BLAS_ROWS - 1, 1)]
 )
-def test_blas_gets_its_threads_for_one_large_piece_of_algebra(n_jobs, rows, is_algebra, count):
+def test_blas_gets_its_threads_for_large_algebra_that_runs_alone(n_jobs, rows, count):
+    def during(_):
+        with threads.large_algebra(rows):
+            return blas_threads()
+
     with at_most(n_jobs):
-        assert side_by_side(lambda _: blas_threads(), "a", rows, is_algebra) == [{count}]
-        assert blas_threads() == {1}
+        assert (during(None), blas_threads()) == ({count}, {1})
+        assert side_by_side(during, "ab", rows) == [{1}, {1}]
 
 
 def test_work_may_hand_out_more_and_its_errors_reach_the_caller():

@@ -15,6 +15,7 @@ import numpy as np
 
 from loocore.core.linalg import Array, Mask
 from loocore.estimator.surface.response import Response
+from loocore.estimator.threads import side_by_side
 
 _SWAPS = 200  # for each pair, which tell its strength to about a tenth
 _MOST_COLUMNS = 10  # the most relevant, whose pairs are ranked
@@ -47,16 +48,19 @@ def interactions(response: Response, most: int = _MOST_COLUMNS) -> list[Interact
 
     base = response(rows)
     moved = {k: design.moved(rows, k, donors[:, k]) for k in columns}
-    alone = {k: tried(codes) for k, codes in moved.items()}
-    found = []
-    for j, k in combinations(columns, 2):
-        if k in design.partners.get(j, ()):
-            continue
+    centres = len(design.codes)
+    alone = dict(zip(moved, side_by_side(tried, moved.values(), centres)))
+
+    def measured(pair: tuple[int, int]) -> Interaction:
+        j, k = pair
         both = tried(design.moved(moved[j], k, donors[:, k]))
         is_inside = both[1] & alone[j][1] & alone[k][1]
         left_over = (both[0] - alone[j][0] - alone[k][0] + base)[is_inside]
         strength = np.sqrt(np.mean(left_over**2)) / 2 if is_inside.any() else 0.0
-        found.append(Interaction(j, k, float(strength)))
+        return Interaction(j, k, float(strength))
+
+    pairs = [(j, k) for j, k in combinations(columns, 2) if k not in design.partners.get(j, ())]
+    found = side_by_side(measured, pairs, centres)
     return sorted(found, key=lambda pair: -pair.strength)
 
 
