@@ -14,12 +14,14 @@ __all__ = [
     "markdown",
 ]
 
+import json
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MultipleLocator
 
-from loocore.studies import read
-from loocore.studies.benchmarks import leaderboards, standing
+from loocore.studies import read, results_file
+from loocore.studies.benchmarks import leaderboards, speed, standing
 from loocore.studies.benchmarks.leaderboards import Leaderboard
 from loocore.studies.benchmarks.scores import Ratios
 from loocore.studies.benchmarks.trial import WORKING
@@ -117,7 +119,7 @@ def figure() -> Axes:
 
 def markdown() -> str:
     """Return the README's text. Its first paragraph stands apart, in the opening."""
-    return "\n\n".join([in_brief(), _picture(), CAPTION, findings()])
+    return "\n\n".join([in_brief(), _picture(), CAPTION, findings(), _times()])
 
 
 def _picture() -> str:
@@ -198,6 +200,19 @@ def _claims() -> str:
         f"**On those tables** the 90% intervals hold {coverage:.1%} of the test rows. The RMSE "
         f"that a model expects is {standing.over_families(claimed):.2f} of its test RMSE\n"
         f"in the mean, but only {claimed.min():.1g} of it on the worst table."
+    )
+
+
+def _times() -> str:
+    runs = read("speed")
+    ours, peer = (
+        speed.seconds(runs, method)["fit and summary"] for method in (WORKING, "catboost")
+    )
+    cores = json.loads(results_file("speed").with_suffix(".json").read_text())["cores"]
+    return (
+        f"On {cores} cores, a fit with its summary takes about {ours[400]:.1f} s at 400 rows, "
+        f"{ours[1500]:.1f} s at 1,500 and {ours[4000]:.1f} s at 4,000.\n"
+        f"CatBoost's fit takes {peer[400]:.1f}, {peer[1500]:.1f} and {peer[4000]:.1f} s."
     )
 
 
