@@ -145,7 +145,7 @@ class Assessment:
     def replicates(self) -> Replicates | None:
         """The scatter among rows that have the same inputs, if any do. A missing one may differ."""
         centres = self.model.centres
-        flags = centres.Z[:, self.inputs.encoding.reads == GAP]
+        flags = centres.Z[:, np.flatnonzero(self.inputs.encoding.reads == GAP)]
         whole = np.flatnonzero((flags <= 0).all(axis=1))  # they are centred
         return Replicates.of(centres.take(whole)) if len(whole) else None
 

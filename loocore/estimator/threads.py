@@ -33,7 +33,7 @@ class _Team:
 
     size: int
     pool: ThreadPoolExecutor
-    blas: set[int]  #: The numbers of threads that the libraries of BLAS had before the call
+    blas: int  #: The threads that BLAS had before the call; 0 if that is not known
     has_ended: Event  #: Work that is still running then, as after Ctrl-C, is not wanted
     is_busy: bool = False  #: Whether this is one of the pool's threads, with others beside it
 
@@ -64,16 +64,16 @@ def _blas() -> ThreadpoolController:
 
 
 @contextmanager
-def _blas_at(threads: int) -> Iterator[set[int]]:
-    """Give BLAS so many threads for a while, and yield the numbers that its libraries had.
+def _blas_at(threads: int) -> Iterator[int]:
+    """Give BLAS so many threads for a while, and yield the most that any copy of it had.
 
     The limit is usually the whole process's. A call that overlaps another finds it set already and
     leaves it alone, so only the call that saw the true numbers restores them.
     """
     changes = ExitStack()
     with _lock:
-        found = {library.num_threads for library in _blas().lib_controllers}
-        if found - {threads}:
+        found = max((library.num_threads for library in _blas().lib_controllers), default=0)
+        if found != threads:
             changes.enter_context(_blas().limit(limits=threads))
     try:
         yield found
@@ -83,7 +83,7 @@ def _blas_at(threads: int) -> Iterator[set[int]]:
 
 
 @contextmanager
-def _team_of(size: int, blas: set[int]) -> Iterator[None]:
+def _team_of(size: int, blas: int) -> Iterator[None]:
     team = _Team(size, ThreadPoolExecutor(size), blas, Event())
     token = _team.set(team)
     try:
@@ -94,12 +94,12 @@ def _team_of(size: int, blas: set[int]) -> Iterator[None]:
         team.pool.shutdown(cancel_futures=True)
 
 
-def _size(n_jobs: int | None, found: set[int]) -> int:
+def _size(n_jobs: int | None, found: int) -> int:
     """Count as joblib does, but with no number anywhere, take as many threads as BLAS had."""
     if n_jobs is None:
         n_jobs = joblib.parallel.get_active_backend()[1]
     if n_jobs is None:
-        return min(found) if found else int(joblib.cpu_count())
+        return found or int(joblib.cpu_count())
     return n_jobs if n_jobs > 0 else max(int(joblib.cpu_count()) + 1 + n_jobs, 1)
 
 
@@ -112,8 +112,8 @@ def count() -> int:
 def large_algebra(rows: int) -> AbstractContextManager[object]:
     """Give BLAS its threads back, to factorise so many rows, if this work has as many to itself."""
     team = _team.get()
-    if team and rows >= BLAS_ROWS and len(team.blas) == 1 and 1 < min(team.blas) <= count():
-        return _blas_at(min(team.blas))
+    if team and rows >= BLAS_ROWS and 1 < team.blas <= count():
+        return _blas_at(team.blas)
     return nullcontext()
 
 

@@ -135,8 +135,12 @@ def test_with_no_tube_and_no_smoothing_it_is_the_leave_group_out_error(case, rng
     assert J.value == pytest.approx(weights @ errors, EXACT)
     quick = least_squares_loo(fit[0], weights, groups=groups)
     assert_close(abs(quick.residuals), errors, EXACT)
-    assume(errors.min() > EXACT * errors.max())  # |r| has a kink at zero
-    assert_close(quick.W, J.W, TWIN)
+    assume(errors.min() > 1e-4 * errors.max())  # |r| has a kink at zero
+
+    def value(move):
+        return least_squares_loo(l2_svr(*case.moved(move).svr), weights, groups=groups).value
+
+    assert_slopes(gradient(quick, case.dK), value, np.zeros(3), quick.value)
 
 
 @given(regressions(most=25), scales(-4, 0))

@@ -21,7 +21,10 @@ PATIENCE = 60  # seconds, after which a thread that never came is a failure and 
 
 
 def blas_threads():
-    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+    """Those of NumPy's and SciPy's copies. One that comes with cvxpy has no threads to set."""
+    return {
+        each["num_threads"] for each in threadpool_info() if each["prefix"] == "libscipy_openblas"
+    }
 
 
 @pytest.fixture(autouse=True)
