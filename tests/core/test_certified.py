@@ -1,6 +1,7 @@
 """The certified interval holds the exact left-out residual, and is what its formula says."""
 
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import assume, given
 
 from loocore import compare_bounds
 from loocore import reference as ref
+from loocore.core import solver
 from loocore.core.bounds import spans
 from loocore.core.certified import certified_residuals
 from loocore.core.loo import leave_out
@@ -103,7 +105,9 @@ def test_the_interval_equals_its_twin(machine, case):
         case = replace(case, y=np.where(case.y > np.median(case.y), 1.0, -1.0))
     problem, solution = getattr(case, machine)()
     assume(len(solution.free) > 2)  # or the reduced problem's Σa = 0 itself makes a tie
-    found = certified_residuals(problem, solution)
+    # Where a coefficient has next to no room, the upper bound is huge, and magnifies the ridge.
+    with patch.object(solver, "_RIDGE", 1e-13):
+        found = certified_residuals(problem, solution)
     np.testing.assert_allclose(found, twin(problem, solution), rtol=WITH_RIDGE)
 
 
