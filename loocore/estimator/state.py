@@ -77,6 +77,8 @@ class State:
         rows, features = max(model.centres.Z.shape for model in self.models)
         width = rows + _RAMPS * features + codes.shape[1]
         blocks = memory.blocks(len(codes), width)
+        if len(blocks) > 1:
+            work(codes[:1])  # so that each thread does not compute all that is kept for later use
 
         def one(block: slice) -> Any:
             if block.start:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from unittest.mock import Mock
 
 import joblib
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from loocore import AutoSVC, AutoSVR
-from loocore.estimator import blocks, landmarks, memory, size, threads
+from loocore.estimator import blocks, landmarks, memory, refitting, size, threads
 from loocore.estimator.objective import TuningObjective
 from loocore.estimator.threads import BLAS_ROWS, FEWEST_ROWS, at_most, side_by_side
 from tests.estimator.data import X, X_test, close, y
@@ -173,3 +174,12 @@ def test_results_do_not_depend_on_the_threads(monkeypatch, kind):
     close(getattr(one, method)(X_test), getattr(many, method)(X_test), 1e-9)
     assert one.summary() == many.summary()
     assert one.state_.models[0].history.stages == many.state_.models[0].history.stages
+
+
+def test_the_first_intervals_of_many_rows_run_the_folds_once(monkeypatch):
+    model = AutoSVR(machines=1, n_jobs=4).fit(X[:30], y[:30])
+    monkeypatch.setattr(threads, "FEWEST_ROWS", 2)
+    monkeypatch.setattr(memory, "_BLOCK", 10_000)
+    monkeypatch.setattr(refitting, "afresh", Mock(wraps=refitting.afresh))
+    model.predict_interval(X_test)
+    assert refitting.afresh.call_count == 1

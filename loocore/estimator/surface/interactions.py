@@ -46,7 +46,7 @@ def interactions(response: Response, most: int = _MOST_COLUMNS) -> list[Interact
     def tried(codes: Array) -> tuple[Array, Mask]:
         return response(codes), response.state.remoteness(codes) <= 1
 
-    base = response(rows)
+    base = tried(rows)[0]  # which also measures the domain, before threads need it
     moved = {k: design.moved(rows, k, donors[:, k]) for k in columns}
     centres = len(design.codes)
     alone = dict(zip(moved, side_by_side(tried, moved.values(), centres)))
