@@ -37,13 +37,14 @@ def tune(data: Data, plan: Plan, monitor: Monitor) -> Candidate:
 
 def _tune_ridge(name: str, data: Data, plan: Plan, monitor: Monitor) -> Candidate:
     apart = blocks.of(data)
+    is_final = plan.settings.is_ridge
 
     def objective(kernel: str) -> TuningObjective:
-        space = plan.space(plan.kernel(kernel), is_final=plan.settings.is_ridge)
+        space = plan.space(plan.kernel(kernel), is_final)
         return TuningObjective(data, space, blocks=apart)
 
     first = objective(plan.settings.first_kernel)
-    best = stage(name, first, first.space.pack({}), monitor)
+    best = stage(name, first, first.space.pack({}), monitor, is_final)
     error = best.point.state.error
     # Smoothness pays where the error is not noise. Elsewhere it only adds risk.
     if plan.settings.kernel != "auto" or error > _NOISY or monitor.budget.is_spent():
@@ -55,7 +56,7 @@ def _tune_ridge(name: str, data: Data, plan: Plan, monitor: Monitor) -> Candidat
     trial = monitor.evaluate("RBF", smooth, smooth.space.pack(start))
     if trial.value > best.value and error > _NEARLY_EXACT:
         return best
-    new = stage("RBF", smooth, trial, monitor)
+    new = stage("RBF", smooth, trial, monitor, is_final)
     # Another sample could not undo a gain of two deviations of ln J.
     return new if best.value - new.value > 2 / np.sqrt(data.measurements) else best
 

@@ -24,6 +24,7 @@ WORTHWHILE = 2.0  #: A gain in l ln J; smaller ones fit the noise in J
 # kinks, so its smaller promises are kept.
 _PROMISING = 1.5
 _PROMISING_EVIDENCE = 0.6
+_PROMISING_START = 0.5  # for another loss: its outliers flatten ln J, and it looks only nearby
 _LEAST_PROMISE = 0.001  # in either, over l, however many the rows
 
 
@@ -133,15 +134,20 @@ class Monitor:
 
 
 def stage(
-    name: str, objective: TuningObjective, start: Array | Point, monitor: Monitor
+    name: str,
+    objective: TuningObjective,
+    start: Array | Point,
+    monitor: Monitor,
+    is_final: bool = True,
 ) -> Candidate:
-    """Search from θ, or from a point that was evaluated already."""
+    """Search from θ, or from a point that was evaluated already, for a machine or for a start."""
     space = objective.space
     evaluate = partial(monitor.evaluate, name, objective)
     box = (space.lower, space.upper)
     l = objective.data.measurements
     if space.start.is_ridge:
         promising = _PROMISING_EVIDENCE if objective.by_evidence else _PROMISING
+        promising = promising if is_final else _PROMISING_START
         tolerance = max(promising / l, _LEAST_PROMISE)
         search = newton(evaluate, start, *box, tolerance, monitor.budget.is_spent)
     else:
