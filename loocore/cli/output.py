@@ -25,6 +25,7 @@ from typing import Any
 
 import click
 
+from loocore.estimator import progress
 from loocore.tables.messages import Message, Option
 from loocore.tables.spelling import Cell, is_number, text
 
@@ -78,6 +79,7 @@ def _finite(value: Any) -> Any:
 
 def emit(content: bytes) -> None:
     """Write to stdout in full, or fail. An unbuffered stream may take only a part, and say so."""
+    progress.clear()
     sys.stdout.flush()
     rest = memoryview(content)
     while rest:
@@ -136,6 +138,7 @@ def running(n_jobs: int | None = None) -> Iterator[list[str]]:
     def show(message: Warning | str, *_: object, **__: object) -> None:
         if (words := worded(message)) not in shown:
             shown.append(words)
+            progress.clear()
             click.echo(f"Warning: {printable(words)}", err=True)
 
     with warnings.catch_warnings(action="always", category=UserWarning), working("loocore", n_jobs):

@@ -1,7 +1,8 @@
 """One line of progress for each call, to which any part of the work may report a step."""
 
-__all__ = ["shown", "step"]
+__all__ = ["clear", "shown", "step"]
 
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,7 +39,9 @@ class _Line:
             if self.bar is None:
                 from tqdm import tqdm
 
-                self.bar = tqdm(desc=text, bar_format="{desc}", leave=self.is_asked, miniters=0)
+                columns, lines = shutil.get_terminal_size()  # tqdm shows nothing if they are 0
+                form = {"bar_format": "{desc}", "ncols": columns - 1, "nrows": lines, "miniters": 0}
+                self.bar = tqdm(desc=text, leave=self.is_asked, **form)
             self.bar.set_description_str(text, refresh=False)
             self.bar.update(0)
 
@@ -77,6 +80,12 @@ def step(news: str) -> None:
     """Count a step of the call in progress."""
     if line := _line.get():
         line.update(news)
+
+
+def clear() -> None:
+    """Wipe the line until its next step, so that something else can be printed."""
+    if (line := _line.get()) and line.bar is not None:
+        line.bar.clear()
 
 
 def _clock() -> None:

@@ -1,5 +1,7 @@
 """The line of progress: when it appears, and what it counts."""
 
+import os
+import re
 import sys
 import threading
 
@@ -49,3 +51,19 @@ def test_it_appears_during_work_that_reports_no_step(monkeypatch):
     monkeypatch.setattr(progress, "DELAY", 0)
     with progress.shown("reading", "auto"):
         assert has_appeared.wait(60)
+
+
+def test_a_terminal_of_unknown_size_shows_it_and_it_makes_way_for_other_text(monkeypatch):
+    screen, end = os.openpty()
+    with open(end, "w") as terminal:
+        monkeypatch.setattr(sys, "stderr", terminal)
+        monkeypatch.setattr(progress, "DELAY", 0)
+        with progress.shown("fit", "auto"):
+            progress.step("first")
+            progress.clear()
+            print("Warning", file=terminal, flush=True)
+        seen = b""
+        while b"Warning" not in seen:
+            seen += os.read(screen, 10_000)
+    os.close(screen)
+    assert re.search(rb"1 steps, first\r +\rWarning", seen)
