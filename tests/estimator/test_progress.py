@@ -55,7 +55,7 @@ def test_it_appears_during_work_that_reports_no_step(monkeypatch):
 
 def test_a_terminal_of_unknown_size_shows_it_and_it_makes_way_for_other_text(monkeypatch):
     screen, end = os.openpty()
-    with open(end, "w") as terminal:
+    with os.fdopen(end, "w") as terminal:
         monkeypatch.setattr(sys, "stderr", terminal)
         monkeypatch.setattr(progress, "DELAY", 0)
         with progress.shown("fit", "auto"):
