@@ -60,8 +60,7 @@ def least_squares_loo(
         Q *= np.sqrt(v * r)
         G = gram(Q)
     else:
-        G = product(sum_within(Q, labels, v).T, sum_within(Q, labels, r).T)
-        G = (G + G.T) / 2
+        G = _outer_by_group(Q, labels, v, r)
     W = subtract_outer(G, u, a)
     return Estimate(float(weights @ abs(r)), W, float(-W.diagonal() @ problem.d), 0.0, r)
 
@@ -119,8 +118,7 @@ def smoothed_span(
     t = solve_within(P, labels, a)
     v = solve_within(P, labels, h)
 
-    G = product(sum_within(P, labels, v).T, sum_within(P, labels, t).T)
-    G = (G + G.T) / 2
+    G = _outer_by_group(P, labels, v, t)
     by_room = np.zeros(l)  # ∂J/∂room
     if eta:
         by_room[F] = -(D / room * (G.diagonal() - h * a))[F]
@@ -140,3 +138,9 @@ def smoothed_span(
     through_room = by_room @ (A**2 / cap)
     ln_C = through_d + through_bound + through_room
     return Estimate(float(h @ r), W, float(ln_C), float(-p.epsilon * (u @ z)), r)
+
+
+def _outer_by_group(P: Array, labels: Indices, v: Array, t: Array) -> Array:
+    """Return the symmetric part of Σ_g (P_g v_g)(P_g t_g)ᵀ."""
+    G = product(sum_within(P, labels, v).T, sum_within(P, labels, t).T)
+    return (G + G.T) / 2

@@ -5,7 +5,7 @@ how densely the rows lie, so a block is not a thin sample: it is a few cells of 
 Adjacent cells go to different blocks, so that each block also sees what differs between regions.
 """
 
-__all__ = ["BLOCK_ROWS", "of"]
+__all__ = ["BLOCK_ROWS", "count_for", "of"]
 
 from math import ceil
 
@@ -19,13 +19,18 @@ _CELLS = 2  # in a block
 _POWER_STEPS = 3  # which turn a random direction towards those in which the rows spread most
 
 
+def count_for(rows: int) -> int:
+    """Return how many blocks so many rows need."""
+    return ceil(rows / BLOCK_ROWS)
+
+
 def of(data: Data, sigma2: Array | None = None) -> list[Indices]:
     """Return the rows of each block. They depend on the values, and not on their order.
 
     Given a tuned ``sigma2``, rows are neighbours in the features that matter.
     """
     rows = len(data.y)
-    count = ceil(rows / BLOCK_ROWS)
+    count = count_for(rows)
     if count > 1:
         Z = data.Z if sigma2 is None else data.Z / np.sqrt(sigma2)
         cells = _cells(Z, data.shuffled(), count * _CELLS, np.random.default_rng(0))

@@ -39,9 +39,9 @@ def groups(
 ) -> Indices:
     """Return a label for each row, which its repeats share. A kernel, if given, compares the rows.
 
-    In a design with few levels every row has its own, as new rows will fall on those levels too;
-    unless its repeats agree in all their ``targets``, and so are copies and not further runs.
+    In a design with few levels every row has its own, as new rows will fall on those levels too.
     So it has if there are too few clumps for each class to keep one when another is left out.
+    Repeats that agree in all their ``targets`` are copies, and share a label even in a design.
     """
     labels = np.arange(len(Z))
     counted = np.flatnonzero(weights)

@@ -2,11 +2,8 @@
 
 __all__ = ["EXACT_ROWS", "check_memory", "cost", "landmarks"]
 
-from math import ceil
-
-from loocore.estimator import exact, kernels, memory
+from loocore.estimator import blocks, exact, kernels, memory
 from loocore.estimator import landmarks as approximate
-from loocore.estimator.blocks import BLOCK_ROWS
 from loocore.estimator.settings import Settings
 
 EXACT_ROWS = 4000  #: With more rows, the fit is approximate if the settings allow it
@@ -24,7 +21,7 @@ def landmarks(settings: Settings, rows: int) -> int | None:
 
 def cost(settings: Settings, rows: int, sample: int) -> float:
     """Return about how many evaluations on the sample it takes to fit one machine to all rows."""
-    evaluation = sample * (sample / ceil(sample / BLOCK_ROWS)) ** 2  # its operations, in blocks
+    evaluation = sample * (sample / blocks.count_for(sample)) ** 2  # its operations, in blocks
     if count := landmarks(settings, rows):
         return 2 * rows * count**2 / evaluation  # two passes
     if not settings.is_ridge:  # its last stage has no blocks
